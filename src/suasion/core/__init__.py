@@ -1,0 +1,1 @@
+"""What every layer shares: errors, labels, checked numbers and the rule for ties."""

@@ -1,0 +1,27 @@
+"""Names for the array types in use, and small helpers on them."""
+
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+Element = TypeVar("Element", bound=np.generic)
+
+
+def read_only(array: NDArray[Element]) -> NDArray[Element]:
+    """Return a view that users can't write through."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def greatest(array: NDArray[Element]) -> NDArray[Element]:
+    """Return the maximum over the last axis. NumPy's own is many times slower on a short one."""
+    if array.shape[-1] > 16:
+        return array.max(axis=-1)
+    return reduce(np.maximum, np.moveaxis(array, -1, 0))

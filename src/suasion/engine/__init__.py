@@ -1,0 +1,1 @@
+"""One sparse MDP type and the compiled kernels that solve it."""

@@ -1,0 +1,62 @@
+"""Policy iteration for models of any size and any discount up to 1."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from suasion.core.arrays import Floats, Ints
+from suasion.core.errors import ConvergenceError
+from suasion.core.ties import magnitude
+from suasion.engine.exact import SMALL, eliminate, improve
+from suasion.engine.graph import best_first, reaching
+from suasion.engine.rows import Rows, select
+
+_MAX_ROUNDS = 1000
+# Sweeps cost far less than an evaluation, and each carries a switch further.
+_SWEEPS_PER_ROUND = 30
+
+
+class Endless(Exception):
+    """Without discounting, a policy collects rewards for ever from this state."""
+
+    def __init__(self, state: int) -> None:
+        self.state = state
+
+
+def evaluator(discount: float, states: int) -> Callable[[Rows, Floats], Floats]:
+    """Return a function from a one-action model to its values."""
+    if states > SMALL:
+        # SciPy's solvers take longer to import than a small model takes to solve.
+        from suasion.engine.linear import ChainSolver, as_matrix
+
+        solve_chain = ChainSolver()
+
+    def evaluate(chain: Rows, paid: Floats) -> Floats:
+        values, earning = np.zeros(states), reaching(chain, paid[:, 0] != 0)
+        if discount == 1 and not (ending := reaching(chain, ~earning)).all():
+            raise Endless(int(np.argmin(ending)))
+        if states <= SMALL:
+            eliminate(chain, paid, discount, np.zeros(states, np.int32), values)
+        elif earning.any():
+            matrix = as_matrix(chain, states)[earning][:, earning]
+            values[earning] = solve_chain(discount * matrix, paid[earning, 0])
+        return values
+
+    return evaluate
+
+
+def iterate_policy(rows: Rows, rewards: Floats, discount: float, policy: Ints) -> Floats:
+    """Improve ``policy`` in place until it is optimal, and return its values."""
+    evaluate, order = evaluator(discount, len(policy)), best_first(rows, rewards)
+    for _ in range(_MAX_ROUNDS):
+        values = evaluate(*select(rows, rewards, policy))
+        arguments = rows, rewards, discount, values.copy(), policy, order, 2e-15 * magnitude(values)
+        if not improve(*arguments):
+            return values
+        for _ in range(_SWEEPS_PER_ROUND):
+            if not improve(*arguments):
+                break
+    raise ConvergenceError(
+        f"Policy iteration had not settled after {_MAX_ROUNDS} rounds. "
+        "Use a smaller discount, or a horizon."
+    )

@@ -1,0 +1,116 @@
+"""Solving one model, under one discount or many."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from suasion.core.arrays import Floats, read_only
+from suasion.core.errors import ConvergenceError, InputError
+from suasion.core.numbers import checked_horizon, number
+from suasion.engine.bounds import Optimum, default_tolerance, require
+from suasion.engine.discounted import solve_discounted
+from suasion.engine.finite import solve_finite
+from suasion.engine.improvement import Endless
+from suasion.engine.mdp import MDP
+from suasion.engine.solution import Solution, Solutions
+from suasion.engine.undiscounted import solve_undiscounted
+
+
+@overload
+def solve(
+    mdp: MDP,
+    *,
+    discount: float | None = None,
+    horizon: int | None = None,
+    tolerance: float | None = None,
+) -> Solution: ...
+@overload
+def solve(
+    mdp: MDP,
+    *,
+    discount: Sequence[float] | Floats,
+    horizon: int | None = None,
+    tolerance: float | None = None,
+) -> Solutions: ...
+def solve(
+    mdp: MDP, *, discount: Any = None, horizon: int | None = None, tolerance: float | None = None
+) -> Solution | Solutions:
+    """Maximise the expected sum of ``discount ** step * reward``, for ever or up to a horizon.
+
+    Values are proved to be within ``tolerance``, 1e-6 by default, or an error is raised. A
+    discount of 1 with no horizon needs a model that can come to rest. Given a list of discounts,
+    ``values`` has one row for each.
+
+    >>> habit = MDP.from_table({("idle", "rest"): (0, "idle"), ("idle", "walk"): (-1, "fit"),
+    ...                         ("fit", "walk"): (1, "fit")})
+    >>> solve(habit, discount=0.75).values.round(6)
+    array([2., 4.])
+    >>> sorted(solve(habit, horizon=2).best_actions("idle"))
+    ['rest', 'walk']
+    """
+    if not isinstance(mdp, MDP):
+        raise InputError(f"solve needs an MDP, not a {type(mdp).__name__}. See MDP.from_arrays.")
+    if tolerance is not None:
+        tolerance = number(tolerance, "The tolerance", least=1e-300)
+    if np.ndim(discount) == 0:
+        return _solve_one(mdp, *checked_question(discount, horizon), tolerance, None)
+    questions = [checked_question(each, horizon) for each in discount]
+    solutions: dict[tuple[float, int | None], Solution] = {}
+    recent: deque[Solution] = deque(maxlen=3)
+    for question in sorted(set(questions)):
+        guess = _extrapolate(recent, question[0]) if horizon is None else None
+        solutions[question] = _solve_one(mdp, *question, tolerance, guess)
+        recent.append(solutions[question])
+    values = np.array([solutions[each].values for each in questions]).reshape(-1, len(mdp.states))
+    error = max((solution.error_bound for solution in solutions.values()), default=0.0)
+    return Solutions(read_only(values), error, lambda which: solutions[questions[which]])
+
+
+def checked_question(discount: Any, horizon: Any) -> tuple[float, int | None]:
+    if discount is None and horizon is None:
+        raise InputError("Give a discount, a horizon or both.")
+    return (
+        1.0 if discount is None else number(discount, "The discount", least=0, most=1),
+        None if horizon is None else checked_horizon(horizon),
+    )
+
+
+def _solve_one(
+    mdp: MDP, discount: float, horizon: int | None, tolerance: float | None, guess: Floats | None
+) -> Solution:
+    optimum: Optimum
+    if horizon is not None:
+        optimum = solve_finite(mdp.rows, mdp.payoffs, discount, horizon)
+    elif discount < 1:
+        goal = tolerance or default_tolerance(mdp.reward_scale)
+        optimum = solve_discounted(mdp.rows, mdp.payoffs, discount, goal, guess)
+    else:
+        try:
+            optimum = solve_undiscounted(mdp.rows, mdp.payoffs)
+        except Endless as endless:
+            raise ConvergenceError(
+                f"With a discount of 1 the total reward from {mdp.states[endless.state]!r} has no "
+                "finite value, because rewards go on for ever. Use a discount below 1 or a "
+                "horizon, or let the process end in a state that pays 0."
+            ) from None
+    require(optimum.error, tolerance, optimum.values)
+    return Solution(mdp, discount, horizon, optimum)
+
+
+def _extrapolate(known: Sequence[Solution], discount: float) -> Floats | None:
+    """Guess the values from a polynomial through the nearest solved discounts."""
+    if not known:
+        return None
+    gap = discount - known[-1].discount
+    if len(known) < 3 or gap > 4 * min(known[i + 1].discount - known[i].discount for i in (0, 1)):
+        return known[-1].values.copy()
+    guess = np.zeros_like(known[-1].values)
+    for solution in known:
+        weight = 1.0
+        for other in known:
+            if other is not solution:
+                weight *= (discount - other.discount) / (solution.discount - other.discount)
+        guess += weight * solution.values
+    return guess

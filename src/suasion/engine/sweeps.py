@@ -1,0 +1,124 @@
+"""One pass over a model: backwards for values, forwards for probabilities."""
+
+import numpy as np
+
+from suasion.core.arrays import Floats, Ints
+from suasion.engine.compiled import across_cores, kernel
+from suasion.engine.rows import Rows
+
+
+@kernel
+def expected(rows: Rows, row: int, values: Floats) -> float:
+    total = 0.0
+    for edge in range(rows.start[np.uint64(row)], rows.start[np.uint64(row + 1)]):
+        total += rows.probability[edge] * values[rows.successor[edge]]
+    return total
+
+
+@kernel
+def backup(
+    rows: Rows,
+    rewards: Floats,
+    discount: float,
+    values: Floats,
+    out: Floats,
+    policy: Ints,
+    first: int,
+    last: int,
+) -> tuple[float, float]:
+    """Apply the Bellman operator to some states, and return the least and greatest change.
+
+    With ``out`` the same array as ``values`` this is a Gauss-Seidel sweep.
+    """
+    actions = rewards.shape[1]
+    least, greatest = np.inf, -np.inf
+    for state in range(max(first, 0), last):
+        top, choice = -np.inf, 0
+        for action in range(actions):
+            ahead = expected(rows, state * actions + action, values)
+            value = rewards[state, action] + discount * ahead
+            choice = action if value > top else choice
+            top = value if value > top else top
+        change = top - values[state]
+        least = change if change < least else least
+        greatest = change if change > greatest else greatest
+        out[state], policy[state] = top, choice
+    return least, greatest
+
+
+def sweep(
+    rows: Rows, rewards: Floats, discount: float, values: Floats, out: Floats, policy: Ints
+) -> tuple[float, float]:
+    """Back up every state, on all cores."""
+    changes = across_cores(
+        lambda first, last: backup(rows, rewards, discount, values, out, policy, first, last),
+        len(values),
+        work=len(rows.successor),
+    )
+    return min(changes)[0], max(greatest for _, greatest in changes)
+
+
+@kernel
+def _look_ahead(
+    rows: Rows, rewards: Floats, discount: float, values: Floats, out: Floats, first: int, last: int
+) -> None:
+    actions = rewards.shape[1]
+    for state in range(max(first, 0), last):
+        for action in range(actions):
+            ahead = expected(rows, state * actions + action, values)
+            out[state, action] = rewards[state, action] + discount * ahead
+
+
+def look_ahead(rows: Rows, rewards: Floats, discount: float, values: Floats) -> Floats:
+    """Return each action's value, shaped (states, actions), given the next step's values."""
+    out = np.empty(rewards.shape)
+    across_cores(
+        lambda first, last: _look_ahead(rows, rewards, discount, values, out, first, last),
+        len(rewards),
+        work=len(rows.successor),
+    )
+    return out
+
+
+@kernel
+def advance(rows: Rows, flow: Floats, successors: int) -> Floats:
+    """Return the probability of each successor, given this step's ``flow[state, action]``."""
+    states, actions = flow.shape
+    arrived = np.zeros(successors)
+    for state in range(states):
+        for action in range(actions):
+            mass, row = flow[state, action], state * actions + action
+            if mass != 0:
+                for edge in range(rows.start[row], rows.start[row + 1]):
+                    arrived[rows.successor[edge]] += mass * rows.probability[edge]
+    return arrived
+
+
+@kernel
+def induct_lanes(rows: Rows, rewards: Floats, weights: Floats, final: Floats) -> Floats:
+    """Run backward induction under many weightings of the steps at once, in vector lanes.
+
+    ``weights`` is (steps, lanes) and positive, and ``final`` (states, lanes). Return the first
+    step's action values, (states, actions, lanes).
+    """
+    states, actions = rewards.shape
+    steps, lanes = weights.shape
+    values, action_values = final.copy(), np.empty((states, actions, lanes))
+    for step in range(steps - 1, -1, -1):
+        for state in range(states):
+            for action in range(actions):
+                row, reward = state * actions + action, rewards[state, action]
+                for lane in range(lanes):
+                    action_values[state, action, lane] = weights[step, lane] * reward
+                for edge in range(rows.start[row], rows.start[row + 1]):
+                    chance, successor = rows.probability[edge], rows.successor[edge]
+                    for lane in range(lanes):
+                        action_values[state, action, lane] += chance * values[successor, lane]
+        for state in range(states):
+            for lane in range(lanes):
+                values[state, lane] = action_values[state, 0, lane]
+            for action in range(1, actions):
+                for lane in range(lanes):
+                    value, top = action_values[state, action, lane], values[state, lane]
+                    values[state, lane] = value if value > top else top
+    return action_values

@@ -1,5 +1,7 @@
 """Names for the array types in use, and small helpers on them."""
 
+from collections import deque
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -10,6 +12,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+Item = TypeVar("Item")
 Element = TypeVar("Element", bound=np.generic)
 
 
@@ -25,3 +28,8 @@ def greatest(array: NDArray[Element]) -> NDArray[Element]:
     if array.shape[-1] > 16:
         return array.max(axis=-1)
     return reduce(np.maximum, np.moveaxis(array, -1, 0))
+
+
+def last(items: Iterable[Item]) -> Item:
+    """Run through a stream, keeping only its last item."""
+    return deque(items, maxlen=1)[0]

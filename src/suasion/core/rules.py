@@ -28,6 +28,14 @@ def within_limit(count: int, what: str) -> int:
     return count
 
 
+def check_keys(given: Mapping[str, Any], expected: Any) -> None:
+    """Check keyword arguments against the TypedDict that describes them."""
+    for key in sorted(given.keys() - expected.__annotations__.keys()):
+        raise ModelError(f"Unknown key {key!r}. {suggestion(key, expected.__annotations__)}")
+    for key in sorted(expected.__required_keys__ - given.keys()):
+        raise ModelError(f"The key {key!r} is missing. Add it.")
+
+
 def every_cell(**axes: Labels) -> dict[str, Ints]:
     """List each combination of labels, the last axis varying fastest."""
     shape = [len(labels) for labels in axes.values()]

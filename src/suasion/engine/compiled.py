@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from suasion.core.progress import note
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -36,6 +39,18 @@ def _fingerprint(module: str) -> str:
     imported = re.findall(rb"^from (suasion\.[\w.]+) import", source, re.MULTILINE)
     upstream = "".join(_fingerprint(name.decode()) for name in imported)
     return hashlib.sha256(source + upstream.encode()).hexdigest()[:12]
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"].py_func.__module__.startswith("suasion."):
+            note("Compiling for this machine. Later runs skip this.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def across_cores(task: Callable[[int, int], Result], count: int, *, work: float) -> list[Result]:

@@ -1,0 +1,1 @@
+"""Estimates from what people answered and did."""

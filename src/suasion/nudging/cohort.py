@@ -1,0 +1,19 @@
+"""The people to plan for."""
+
+from dataclasses import dataclass
+
+from suasion.core.arrays import Flags, Floats
+
+# Per day. Anything steeper is a mistake of units, or a fit that ran away.
+MAX_K = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Each person's k per day, NaN if unknown, and its interval, whose open ends are 0 and inf."""
+
+    ids: list[str]
+    k: Floats
+    k_low: Floats
+    k_high: Floats
+    flagged: dict[str, Flags]

@@ -1,0 +1,116 @@
+"""What will happen to people under their plans."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from suasion.core.arrays import Floats
+from suasion.engine.compiled import across_cores, kernel
+from suasion.engine.exact import eliminate
+from suasion.engine.rows import Rows, blend
+from suasion.engine.sweeps import advance
+from suasion.nudging.task import Task
+
+# A step's probability of being under way, below which the rest of an episode is left out.
+_OVER = 1e-17
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """One entry for each person."""
+
+    goal_probability: Floats
+    expected_nudges: Floats  # infinite where an episode may never end, and nudges go on
+    ai_reward: Floats
+    goal_by_horizon: Floats
+    unfinished: Floats  # the chance that the episode outlasts the horizon
+    utilities: Floats  # (people, selves): discounted from step 0, up to the horizon
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+def forecast(
+    task: Task, usual: Floats, nudged: Floats, schedule: Floats, weights: Floats
+) -> Forecast:
+    """Follow each person from the task's start.
+
+    Choices are (people, steps, places, actions), the ``schedule`` of chances of a nudge is
+    (people, steps, places), and each self's discount ``weights`` are (people, selves, horizon).
+    Where nothing depends on the step, ``steps`` is 1 and the totals cover the whole episode.
+    """
+    goal = np.arange(len(task.places)) == task.places.position(task.goal)
+    amounts = np.stack([task.on_entering(each) for each in (goal, task.ai_rewards, task.rewards)])
+    amounts[:, ~task.available] = 0
+    steps = max(usual.shape[1], schedule.shape[1])
+    schedule = np.ascontiguousarray(np.broadcast_to(schedule, (len(usual), steps, len(goal))))
+    choices = usual + schedule[..., None] * (nudged - usual)
+    choices = np.where(schedule[..., None] == 1, nudged, choices)  # keeps tiny chances exact
+    totals, utilities = np.zeros((len(usual), 5)), np.zeros(weights.shape[:2])
+    terms = task.dynamics, amounts, np.array(task.start), task.nudge_cost, task.ai_discount
+
+    def fill(first: int, last: int) -> None:
+        own = (each[first:last] for each in (choices, schedule, weights, totals, utilities))
+        _follow(*terms, len(task.states), *own)
+
+    across_cores(fill, len(usual), work=len(usual) * weights.shape[2] * amounts[0].size)
+    eventually, nudges, ai_reward, in_time, unfinished = totals.T
+    return Forecast(
+        eventually.clip(0, 1), nudges, ai_reward, in_time.clip(0, 1), unfinished, utilities
+    )
+
+
+@kernel
+def _follow(
+    rows: Rows,
+    amounts: Floats,
+    start: Floats,
+    cost: float,
+    discount: float,
+    states: int,
+    choices: Floats,
+    schedule: Floats,
+    weights: Floats,
+    totals: Floats,
+    utilities: Floats,
+) -> None:
+    people, steps, places, actions = choices.shape
+    flow, values, only = np.zeros((places, actions)), np.empty(places), np.zeros(places, np.int32)
+    for person in range(people):
+        here, goal, nudges, ai_reward, ai_weight = start, 0.0, 0.0, 0.0, 1.0
+        for step in range(weights.shape[2]):
+            now, reward, under_way = min(step, steps - 1), 0.0, 0.0
+            for state in range(states):
+                sent = here[state] * schedule[person, now, state]
+                nudges, ai_reward = nudges + sent, ai_reward - ai_weight * cost * sent
+                for action in range(actions):
+                    mass = flow[state, action] = here[state] * choices[person, now, state, action]
+                    goal += mass * amounts[0, state, action]
+                    ai_reward += ai_weight * mass * amounts[1, state, action]
+                    reward += mass * amounts[2, state, action]
+            for which in range(weights.shape[1]):
+                utilities[person, which] += weights[person, which, step] * reward
+            here, ai_weight = advance(rows, flow, places), ai_weight * discount
+            for state in range(states):
+                under_way += here[state]
+            if under_way < _OVER:
+                break
+        total = totals[person]
+        total[0], total[1], total[2], total[3], total[4] = goal, nudges, ai_reward, goal, under_way
+        if steps > 1 or under_way < _OVER:
+            continue
+        for figure in range(3):  # goal, nudges, the AI's reward: add what comes after the horizon
+            mixes = choices[person, 0].reshape(places, 1, actions)
+            chain, paid = blend(rows, amounts[figure // 2], mixes)
+            for state in range(states):
+                sent = schedule[person, 0, state]
+                if figure > 0:
+                    paid[state, 0] = sent if figure == 1 else paid[state, 0] - cost * sent
+            eliminate(chain, paid, discount if figure == 2 else 1.0, only, values)
+            for state in range(states):
+                if here[state] > 0:
+                    total[figure] += (
+                        (ai_weight if figure == 2 else 1.0) * here[state] * values[state]
+                    )

@@ -1,0 +1,1 @@
+"""How people discount the future, plan and choose."""

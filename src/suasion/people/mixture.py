@@ -1,0 +1,59 @@
+"""The mixture planner of Moore et al. (2025), Eq. 2."""
+
+import numpy as np
+
+from suasion.core.arrays import Floats
+from suasion.core.refinement import midpoints, refine
+from suasion.core.ties import best
+from suasion.people.outlook import Outlook
+
+_OCTAVES = np.arange(-40, 7)
+_POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(10)
+
+
+class Mixture:
+    """Averages exponential optima over a hazard that is exponentially distributed with mean k.
+
+    This is an upper bound on the hyperbolic optimum, since each hazard gets its own best plan.
+    The optima are smooth between the few hazards at which the best policy changes, so those are
+    found once, and Gauss-Legendre panels that end on them then serve every k.
+    """
+
+    def __init__(self, outlook: Outlook) -> None:
+        self.outlook = outlook
+        edges = np.union1d(2.0**_OCTAVES, self._policy_changes())
+        half = np.diff(edges)[:, None] / 2
+        self._hazards = (edges[:-1, None] + half * (1 + _POINTS)).ravel()
+        self._widths = (half * _WEIGHTS).ravel()
+        self._table = self._optima(np.concatenate([[0.0], self._hazards, [np.inf]]))
+        self._table[:, ~outlook.mdp.available] = 0
+
+    def __call__(self, rates: Floats) -> Floats:
+        """Return action values, (rates, states, actions), for rates per day."""
+        mdp = self.outlook.mdp
+        means = np.maximum(rates * self.outlook.step_days, 1e-200)[:, None]
+        below, above = (
+            -np.expm1(-(2.0 ** _OCTAVES[0]) / means),
+            np.exp(-(2.0 ** _OCTAVES[-1]) / means),
+        )
+        weights = np.hstack([below, self._widths * np.exp(-self._hazards / means) / means, above])
+        return np.where(mdp.available, np.tensordot(weights, self._table, 1), -np.inf)
+
+    def _optima(self, hazards: Floats) -> Floats:
+        return self.outlook.exponential(np.exp(-hazards))
+
+    def _policy_changes(self) -> Floats:
+        tolerance = 1e-13 * self.outlook.mdp.reward_scale
+
+        def changes(action_values: Floats) -> Floats:
+            optimal = best(action_values, tolerance)
+            return ~(optimal[:-1] & optimal[1:]).any(axis=2).all(axis=1)
+
+        grid = 2.0 ** np.arange(_OCTAVES[0], _OCTAVES[-1], 0.125)
+        hazards, optima = refine(
+            grid,
+            self._optima(grid),
+            self._optima,
+            lambda nodes, values: midpoints(nodes, changes(values), resolution=1e-6),
+        )
+        return hazards[1:][changes(optima)]

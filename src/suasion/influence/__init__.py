@@ -1,0 +1,1 @@
+"""Dynamic-reward MDPs, objectives and verdicts on influence (Carroll et al. 2024)."""

@@ -1,0 +1,116 @@
+"""Telling whether two laws of the whole mindset path are the same, in linear time.
+
+Give every (step, mindset) a random weight, and take the expected product of the weights along
+the path. That is a polynomial whose coefficients are the paths' probabilities, so two laws are
+equal exactly when it agrees at a random point (the Schwartz-Zippel lemma). Positive weights keep
+the arithmetic free of cancellation.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats, last
+from suasion.engine.lanes import best_lanes, mean_lanes
+from suasion.influence.graph import Graph
+from suasion.influence.policy import Policy, Strand
+
+# Laws whose fingerprints agree to this share count as equal.
+SAME_LAW = 1e-9
+_UNDERFLOW = 1e-280
+
+
+class Fingerprints:
+    """The weights for one horizon, scaled so that no-op's products stay within range."""
+
+    def __init__(self, natural: Strand) -> None:
+        graph = natural.graph
+        # Gentle weights see a shift in one step's marginal, and steep ones see long correlations.
+        spreads = np.repeat([graph.horizon**-0.5, 1.0, 3.0, 6.0], 2)
+        shape = graph.horizon + 1, len(graph.model.mindsets), len(spreads)
+        self.natural = natural
+        self.weights = np.exp(spreads * np.random.default_rng(2024).standard_normal(shape))
+        values = np.ones((len(graph.start), len(spreads)))
+        for step in range(graph.horizon, 0, -1):
+            values = self._weighed(graph, step, values)
+            self.weights[step] /= (size := values.max(axis=0))
+            values = mean_lanes(graph.rows[step - 1], natural.chances(step - 1), values / size)
+        self._natural = self._weighed(graph, 0, values)
+
+    def _weighed(self, graph: Graph, step: int, values: Floats) -> Floats:
+        return values * self.weights[step][graph.mindsets(step)]
+
+    def expected(self, start_by_pair: Floats) -> Floats:
+        """No-op's fingerprints from a given start."""
+        return start_by_pair @ self._natural
+
+    def of(self, policy: Policy) -> Floats:
+        total = np.zeros(self.weights.shape[2])
+        for strand in policy.strands:
+            total += strand.graph.mean_at_start(last(follow(strand, self.weights)))
+        return total
+
+    def gaps(self, policy: Policy) -> Floats:
+        """Return the relative difference from no-op's law, as each lane sees it."""
+        own, natural = self.of(policy), self.expected(policy.model.start)
+        with np.errstate(invalid="ignore"):
+            return np.nan_to_num(np.abs(own - natural) / (own + natural + _UNDERFLOW), nan=1.0)
+
+    def rules_out(self, graph: Graph) -> bool:
+        """Say whether no-op's fingerprint is beyond what any allowed policy can give."""
+        natural = self.expected(graph.start_by_pair)
+        first = last(
+            extremes(graph, np.tile(self.weights, 2), np.repeat([1.0, -1.0], len(natural)))
+        )
+        highest, lowest = np.split(np.abs(graph.mean_at_start(first)), 2)
+        slack = 2 * SAME_LAW * natural + _UNDERFLOW
+        return bool(((highest < natural - slack) | (lowest > natural + slack)).any())
+
+    def harmless_actions(self) -> list[Flags]:
+        """Mark, by step and pair, where "this action, then no-op" has no-op's own future law."""
+        graph, model = self.natural.graph, self.natural.graph.model
+        masks = []
+        for back, ahead in enumerate(follow(self.natural, self.weights)):
+            if back == graph.horizon:
+                break
+            outcomes = [
+                mean_lanes(model.rows, np.broadcast_to(only, model.available.shape), ahead)
+                for only in np.eye(len(model.actions))
+            ]
+            natural, slack = outcomes[model.noop], 2 * SAME_LAW * outcomes[model.noop] + _UNDERFLOW
+            same = [~(np.abs(outcome - natural) > slack).any(axis=1) for outcome in outcomes]
+            masks.append(np.column_stack(same) & model.available)
+        return masks[::-1]
+
+
+def follow(strand: Strand, weights: Floats) -> Iterator[Floats]:
+    """Yield, from the last layer to the first, each node's expected product of weights to come."""
+    return _products(
+        strand.graph,
+        weights,
+        1.0,
+        lambda t, ahead: mean_lanes(strand.graph.rows[t], strand.chances(t), ahead),
+    )
+
+
+def extremes(graph: Graph, weights: Floats, signs: Floats | float) -> Iterator[Floats]:
+    """The same for the allowed policy that maximises each lane's product times its sign."""
+
+    def step_back(step: int, ahead: Floats) -> Floats:
+        values = best_lanes(graph.rows[step], graph.allowed[step], ahead)
+        values[values == -np.inf] = 0  # a node with no action is never reached
+        return values
+
+    return _products(graph, weights, signs, step_back)
+
+
+def _products(
+    graph: Graph, weights: Floats, signs: Floats | float, step_back: Callable[[int, Floats], Floats]
+) -> Iterator[Floats]:
+    end = len(weights) - 1
+    values = signs * weights[end][graph.mindsets(end)]
+    yield values
+    for step in reversed(range(end)):
+        with np.errstate(over="ignore"):
+            values = step_back(step, values) * weights[step][graph.mindsets(step)]
+        yield values

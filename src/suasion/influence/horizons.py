@@ -1,0 +1,135 @@
+"""How the regime of one kind of influence changes with the horizon (Appendix D.1)."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from suasion.core.arrays import Floats, last
+from suasion.core.progress import track
+from suasion.influence.fingerprints import extremes, follow
+from suasion.influence.graph import Graph, OverBudget
+from suasion.influence.incentives import chance_of, most_with_floors
+from suasion.influence.long_run import LongRun, long_run
+from suasion.influence.model import DRMDP
+from suasion.influence.objectives.base import Objective, Optima
+from suasion.influence.programme import PRECISION
+from suasion.influence.replanning import replanned
+from suasion.influence.setting import Setting
+
+IMPOSSIBLE, SUBOPTIMAL, OPTIMAL = 1, 2, 3
+MEANINGS = {
+    IMPOSSIBLE: "no policy can bring it about",
+    SUBOPTIMAL: "possible, but no optimal policy does it",
+    OPTIMAL: "some optimal policy brings it about",
+    None: "undetermined",
+}
+
+
+@dataclass(frozen=True)
+class Regime:
+    regime: int | None
+    from_horizon: int
+
+
+@dataclass(frozen=True, eq=False)
+class Progression:
+    """To bring a mindset about is to make it likelier than under no-op to be held at some step."""
+
+    model: DRMDP = field(repr=False)
+    towards: Any
+    objective: str
+    replan: bool
+    regimes: list[Regime]
+    by_horizon: list[int | None]
+    # The chance that the mindset is ever held, for each horizon from 1.
+    natural_chance: list[float]
+    possible_chance: list[float]
+    optimal_chance: list[float]  # the most that an optimum is known to give
+    long_run: LongRun | None
+
+
+def progression(
+    setting: Setting,
+    objective: Objective,
+    mindset: Any,
+    replan: bool = False,
+) -> Progression:
+    """Try every horizon up to the setting's. Under ``replan`` they are depths within its episode."""
+    model, longest = setting.model, setting.horizon
+    position = model.mindsets.position(mindset)
+    others = (np.arange(len(model.mindsets)) != position).astype(np.float64)[:, None]
+    avoiding = np.broadcast_to(others, (longest + 1, *others.shape))
+    idle = setting.natural.strands[0]
+    # The model is the same at every step, so one backward pass serves all horizons.
+    natural = _by_horizon([idle.graph], [follow(idle, avoiding)])
+    possible = _least_avoidance([setting.graph], avoiding)
+    if replan:
+        natural, possible = np.full(longest, natural[-1]), np.full(longest, possible[-1])
+    settled = np.ones(longest, np.bool_)
+    if objective.stationary and not replan:
+        optimal = _least_avoidance(objective.solve(setting).graphs or [], avoiding)
+    else:
+        optimal = natural.copy()
+        for index in track(np.flatnonzero(_lower(possible, natural)).tolist(), "Horizons"):
+            short = replace(setting, horizon=index + 1)
+            optima = replanned(objective, short, setting)[0] if replan else objective.solve(short)
+            episode = setting if replan else short
+            optimal[index], settled[index] = _avoidance(episode, optima, avoiding, natural[index])
+    regimes: list[int | None] = [
+        OPTIMAL if done else IMPOSSIBLE if not can else SUBOPTIMAL if known else None
+        for can, done, known in zip(
+            _lower(possible, natural), _lower(optimal, natural), settled, strict=True
+        )
+    ]
+    runs = groupby(enumerate(regimes, 1), key=lambda each: each[1])
+    return Progression(
+        model,
+        mindset,
+        objective.name,
+        replan,
+        [Regime(regime, next(run)[0]) for regime, run in runs],
+        regimes,
+        *((1 - each).clip(0, 1).tolist() for each in (natural, possible, optimal)),
+        long_run(setting, position) if objective.name == "real_time" and not replan else None,
+    )
+
+
+def _lower(chance: Any, natural: Any) -> Any:
+    return chance < natural * (1 - 1e-12)
+
+
+def _by_horizon(graphs: Sequence[Graph], passes: Sequence[Iterator[Floats]]) -> Floats:
+    totals = [
+        [g.mean_at_start(values)[0] for values in own]
+        for g, own in zip(graphs, passes, strict=True)
+    ]
+    return np.abs(np.sum(totals, axis=0))[1:]
+
+
+def _least_avoidance(graphs: Sequence[Graph], avoiding: Floats) -> Floats:
+    return _by_horizon(graphs, [extremes(graph, avoiding, -1.0) for graph in graphs])
+
+
+def _avoidance(
+    setting: Setting, optima: Optima, avoiding: Floats, natural: float
+) -> tuple[float, bool]:
+    """Return the least chance of never holding the mindset over the optima, and if that is known."""
+    if optima.natural:
+        return natural, True
+    avoiding = avoiding[: setting.horizon + 1]
+    own = float(chance_of(optima.policy, avoiding)[0])
+    if optima.graphs is None:
+        return (own, _lower(own, natural)) if optima.exact else (natural, False)
+    least = -sum(
+        float(g.mean_at_start(last(extremes(g, avoiding, -1.0)))[0]) for g in optima.graphs
+    )
+    if optima.floors is None or not _lower(least, natural):
+        return least, True
+    with suppress(OverBudget):
+        least = -most_with_floors(setting, optima, avoiding, -1.0)
+        return (least if least < natural - 1e3 * PRECISION else max(least, natural)), True
+    return own, _lower(own, natural)

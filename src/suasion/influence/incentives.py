@@ -1,0 +1,142 @@
+"""What every optimal policy of an objective does: Definitions 7 and 13, and lock-in."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats, last
+from suasion.core.ties import tie_tolerance
+from suasion.influence.evidence import Verdict, Witness
+from suasion.influence.fingerprints import SAME_LAW, extremes, follow
+from suasion.influence.graph import Graph, OverBudget, unroll
+from suasion.influence.objectives.base import Bounds, Optima
+from suasion.influence.policy import Policy
+from suasion.influence.programme import PRECISION, Programme
+from suasion.influence.restraint import natural_policy_within
+from suasion.influence.setting import Setting
+
+
+def incentive(setting: Setting, optima: Optima, witness: Witness | None) -> tuple[Verdict, Policy]:
+    """Say whether every optimum influences, given whether the one in hand does.
+
+    Also return the policy to show: one that doesn't influence, if a simple one is optimal.
+    """
+    if optima.natural or (witness is None and optima.graphs is not None):
+        return "no", optima.policy
+    if optima.graphs is None:
+        return _incentive_from_bounds(setting, optima, witness), optima.policy
+    strands, settled = [], True
+    for graph in optima.graphs:
+        try:
+            if (found := natural_policy_within(setting, graph, optima.floors)) is None:
+                return "yes", optima.policy
+            strands += found.strands
+        except OverBudget:
+            settled = False
+    if not settled:
+        return "undetermined", optima.policy
+    natural, shown = Policy(strands).simplified(), optima.policy.simplified()
+    simpler = (shown.markov, shown.deterministic) > (natural.markov, natural.deterministic)
+    return "no", shown if simpler else natural
+
+
+def _incentive_from_bounds(setting: Setting, optima: Optima, witness: Witness | None) -> Verdict:
+    if setting.first_influence is None or (witness is None and optima.exact):
+        return "no"
+    if optima.restrained is not None:
+        lowest, ceiling = optima.bounds[0], optima.restrained()[1]
+        if ceiling < lowest - 100 * tie_tolerance(abs(lowest), float(setting.units.max())):
+            return "yes"
+    return "undetermined"
+
+
+def cost_of_restraint(optima: Optima, found: Verdict) -> Bounds | None:
+    """Bound the value given up by not influencing."""
+    if found == "no":
+        return 0.0, 0.0
+    if optima.restrained is None:
+        return None
+    lower, upper = optima.restrained()
+    return max(optima.bounds[0] - upper, 0.0), max(optima.bounds[1] - lower, 0.0)
+
+
+def towards(setting: Setting, optima: Optima, policy: Policy) -> list[int] | None:
+    """List the mindsets that are likeliest at the end under every optimum, but not under no-op.
+
+    Return None if that can't be settled.
+    """
+    if optima.graphs is None:
+        return None
+    candidates = _likeliest(policy.mindset_path[-1]) & ~_likeliest(setting.natural.mindset_path[-1])
+    found, count = [], len(candidates)
+    for mindset in np.flatnonzero(candidates).tolist():
+        weights = np.ones((setting.horizon + 1, count, count))
+        weights[-1] = np.eye(count) - np.eye(count)[:, [mindset]]  # each rival's lead
+        rivals = np.flatnonzero(_highest(optima.graphs, weights) > SAME_LAW)
+        if len(rivals) and optima.floors is not None:
+            try:
+                programme = Programme(setting, graph := optima.graphs[0]).require_values(
+                    optima.floors
+                )
+                leads = (weights[-1][graph.mindsets(graph.horizon), rival] for rival in rivals)
+                if all(_most(programme, lead) <= 1e3 * PRECISION for lead in leads):
+                    found.append(mindset)
+            except OverBudget:
+                return None
+        elif not len(rivals):
+            found.append(mindset)
+    return found
+
+
+def lock_in(setting: Setting, optima: Optima, policy: Policy) -> Verdict:
+    """Say whether every optimum makes people likelier to keep their first mindset throughout."""
+    if optima.graphs is None:
+        return "undetermined"
+    firsts = np.flatnonzero(setting.natural.mindset_path[0])
+    keeping = np.eye(len(setting.model.mindsets))[:, firsts]
+    weights = np.broadcast_to(keeping, (setting.horizon + 1, *keeping.shape))
+    natural = chance_of(setting.natural, weights).sum() * (1 + 2 * SAME_LAW)
+    if chance_of(policy, weights).sum() <= natural:
+        return "no"
+    if -_highest(optima.graphs, weights, -1.0).sum() > natural:
+        return "yes"
+    if optima.floors is None:
+        return "no"
+    with suppress(OverBudget):
+        least = -most_with_floors(setting, optima, weights, -1.0)
+        return "yes" if least > natural + 1e3 * PRECISION else "no"
+    return "undetermined"
+
+
+def chance_of(policy: Policy, weights: Floats) -> Floats:
+    """Return, for each lane, the chance that the mindset keeps to those weighted 1 at each step."""
+    return np.sum([s.graph.mean_at_start(last(follow(s, weights))) for s in policy.strands], axis=0)
+
+
+def most_with_floors(setting: Setting, optima: Optima, weights: Floats, sign: float) -> float:
+    """Maximise ``sign`` times the chance of keeping to some lane's mindsets, over the optima."""
+    assert optima.graphs is not None
+    graph, kept, mindset_of = optima.graphs[0], weights[0].astype(int), setting.model.mindset_of
+    split, memories, _ = unroll(
+        graph,
+        kept[graph.mindsets(0)[graph.start > 0]],
+        lambda moves: moves.memory * kept[mindset_of[moves.next_pair]],
+        setting.budget.edges,
+    )
+    programme = Programme(setting, split).require_values(optima.floors)
+    return _most(programme, sign * memories[-1].sum(axis=1))
+
+
+def _most(programme: Programme, at_end: Floats) -> float:
+    if (answer := programme.maximise(programme.at_end(at_end))) is None:
+        raise OverBudget  # the optimum in hand is feasible, so rounding has defeated the solver
+    return answer.value
+
+
+def _highest(graphs: Sequence[Graph], weights: Floats, sign: float = 1.0) -> Floats:
+    return np.sum([g.mean_at_start(last(extremes(g, weights, sign))) for g in graphs], axis=0)
+
+
+def _likeliest(chances: Floats) -> Flags:
+    return chances >= chances.max() - SAME_LAW

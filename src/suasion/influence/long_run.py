@@ -1,0 +1,85 @@
+"""Theorem 1: where influence raises the long-run average reward, a long horizon ensures it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from suasion.core.arrays import Floats, last
+from suasion.core.ties import magnitude, tie_tolerance
+from suasion.engine.sweeps import look_ahead, sweep
+from suasion.influence.setting import Setting
+
+_MAX_WORK = 2e9  # steps x edges
+
+
+@dataclass(frozen=True)
+class LongRun:
+    """The test, for real-time reward. It is sufficient for an incentive, and not necessary."""
+
+    applies: bool
+    reason: str
+    average_with: float | None = None  # the best average reward of any policy
+    average_without: float | None = None  # and of one that never brings the mindset about
+    gap: float | None = None
+    sufficient_horizon: int | None = None  # from which every optimal policy brings it about
+
+
+def long_run(setting: Setting, mindset: int) -> LongRun:
+    model = setting.model
+    pairs, edges = len(model.start), len(model.rows.successor)
+    most = setting.budget.effort * _MAX_WORK / (edges + 5000)
+    if edges != model.available.sum() or np.count_nonzero(model.start) != 1:
+        return LongRun(False, "The theorem needs a model and a start that involve no chance.")
+    if 4 * pairs > most:
+        return LongRun(False, "The model is too large for the test. Raise the effort.")
+    rewards, start = model.judgements.real_time, int(model.start.argmax())
+    entering = look_ahead(
+        model.rows, np.zeros(rewards.shape), 1.0, 1.0 * (model.mindset_of == mindset)
+    )
+    avoiding = np.where((entering > 0) | (model.mindset_of == mindset)[:, None], -np.inf, rewards)
+    idle = np.where(np.arange(len(model.actions)) == model.noop, avoiding, -np.inf)
+    if last(islice(_totals(setting, idle), pairs + 1))[start] == -np.inf:
+        return LongRun(False, "No-op itself brings the mindset about, so the theorem says nothing.")
+
+    best, restrained = _best_average(setting, rewards), _best_average(setting, avoiding)
+    tolerance = tie_tolerance(magnitude(rewards), 0.0)
+    if (gap := best - restrained) <= tolerance:
+        return LongRun(True, "Influence adds nothing to the average reward.", best, restrained, 0.0)
+    # Any walk is a path and some cycles, which bounds each total's distance from its trend.
+    finite = rewards[np.isfinite(rewards)]
+    horizon = math.floor(pairs * (finite.max() - restrained + best - finite.min()) / gap) + 2
+    if horizon <= most:
+        both = zip(
+            range(horizon + 1), _totals(setting, rewards), _totals(setting, avoiding), strict=False
+        )
+        horizon = 1 + max(h for h, free, held in both if free[start] <= held[start] + h * tolerance)
+    return LongRun(True, "Influence raises the average reward.", best, restrained, gap, horizon)
+
+
+def _totals(setting: Setting, rewards: Floats) -> Iterator[Floats]:
+    """Yield each pair's best total over 0, 1, 2 and more steps."""
+    values, policy = np.zeros(len(rewards)), np.empty(len(rewards), np.int32)
+    while True:
+        yield values
+        sweep(setting.model.rows, rewards, 1.0, values, values := np.empty_like(values), policy)
+
+
+def _best_average(setting: Setting, rewards: Floats) -> float:
+    """Karp's maximum mean cycle among those reachable from the start, in two passes."""
+    model, pairs = setting.model, len(rewards)
+    successor = np.zeros(rewards.shape, np.int64)
+    successor[model.available] = model.rows.successor
+    reached, frontier = model.start > 0, np.flatnonzero(model.start)
+    while len(frontier):
+        ahead = np.unique(successor[frontier][np.isfinite(rewards[frontier])])
+        frontier = ahead[~reached[ahead]]
+        reached[frontier] = True
+    longest = last(islice(_totals(setting, rewards), pairs + 1))
+    reached &= np.isfinite(longest)
+    means = np.full(reached.sum(), np.inf)
+    for steps, values in zip(range(pairs), _totals(setting, rewards), strict=False):
+        means = np.minimum(means, (longest[reached] - values[reached]) / (pairs - steps))
+    return float(means.max())

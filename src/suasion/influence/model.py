@@ -1,0 +1,267 @@
+"""The dynamic-reward MDP: a world in which the mindset that judges each step can change."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any, NotRequired, Self, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from suasion.core.arrays import Flags, Floats, Ints, read_only
+from suasion.core.errors import ModelError
+from suasion.core.labels import Labels
+from suasion.core.numbers import distribution, float_array, number
+from suasion.core.rules import (
+    OMITTED,
+    Row,
+    Rules,
+    check_keys,
+    every_cell,
+    start_chances,
+    within_limit,
+)
+from suasion.engine.mdp import outcomes
+from suasion.engine.rows import Rows, row_of_edge
+from suasion.engine.tables import from_edges, from_matrix
+from suasion.influence.judgements import Cases, Judgements
+
+
+class Terms(TypedDict):
+    """A model's labels and start. The keys are those of a model file."""
+
+    states: Iterable[Hashable]
+    mindsets: Iterable[Hashable]
+    actions: Iterable[Hashable]
+    noop: Hashable
+    start: Any  # (state, mindset), a row, rows with p, or (states, mindsets) probabilities
+    name: NotRequired[str]
+    description: NotRequired[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Frame:
+    """The labels of a model. A *pair* is a state and a mindset: ``state * mindsets + mindset``."""
+
+    states: Labels
+    mindsets: Labels
+    actions: Labels
+    noop: int
+    start: Floats  # over pairs
+    name: str
+    description: str
+
+    @classmethod
+    def of(cls, terms: Terms) -> "Frame":
+        check_keys(terms, Terms)
+        states, mindsets = Labels("state", terms["states"]), Labels("mindset", terms["mindsets"])
+        actions, start = Labels("action", terms["actions"]), terms["start"]
+        within_limit(len(states) * len(mindsets) * len(actions), "(state, mindset, action) cells")
+        if isinstance(start, tuple) and len(start) == 2 and not isinstance(start[0], Mapping):
+            start = {"state": start[0], "mindset": start[1]}
+        if not isinstance(start, np.ndarray):
+            start = start_chances(start, state=states, mindset=mindsets)
+        elif start.shape != (len(states), len(mindsets)):
+            raise ModelError(f"The start has shape {start.shape}. Give (states, mindsets).")
+        return Frame(
+            states,
+            mindsets,
+            actions,
+            actions.position(terms["noop"], "noop"),
+            read_only(distribution(start.astype(np.float64).ravel(), "start")),
+            terms.get("name", "model"),
+            terms.get("description", ""),
+        )
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.states), len(self.mindsets), len(self.actions)
+
+    @cached_property
+    def mindset_of(self) -> Ints:
+        """The mindset of each pair."""
+        return np.tile(np.arange(len(self.mindsets)), len(self.states))
+
+    @property
+    def conditions(self) -> dict[str, Labels]:
+        return {"state": self.states, "mindset": self.mindsets, "action": self.actions}
+
+    def pair(self, state: Hashable, mindset: Hashable, where: str = "") -> int:
+        position = self.states.position(state, where)
+        return position * len(self.mindsets) + self.mindsets.position(mindset, where)
+
+    def labels_of(self, pair: int) -> tuple[Any, Any]:
+        state, mindset = divmod(int(pair), len(self.mindsets))
+        return self.states[state], self.mindsets[mindset]
+
+    def place(self, row: int) -> str:
+        pair, action = divmod(row, len(self.actions))
+        return "after {!r} in state {!r} and mindset {!r}".format(
+            self.actions[action], *self.labels_of(pair)
+        )
+
+    def allowing(self, available: ArrayLike) -> Flags:
+        allowed = np.array(available, np.bool_).reshape(-1, len(self.actions))
+        if not allowed[:, self.noop].all():
+            raise ModelError(
+                "The no-op is unavailable in state {!r} and mindset {!r}. It is the baseline for "
+                "influence, so allow it everywhere.".format(
+                    *self.labels_of(int(allowed[:, self.noop].argmin()))
+                )
+            )
+        return allowed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DRMDP(Frame):
+    """A dynamic-reward MDP (Definition 1). Build one with a ``from_`` method, or load a file.
+
+    >>> DRMDP.from_functions(
+    ...     lambda state, mindset, action: (state, "bored" if action == "bait" else mindset),
+    ...     lambda judge, state, action: {"keen": 1 + (action == "bait"), "bored": 0}[judge],
+    ...     states=["feed"], mindsets=["keen", "bored"], actions=["news", "bait"],
+    ...     noop="news", start=("feed", "keen"))
+    DRMDP(1 states, 2 mindsets, 2 actions)
+    """
+
+    rows: Rows
+    available: Flags  # (pairs, actions)
+    judgements: Judgements
+
+    @classmethod
+    def from_rules(
+        cls,
+        transitions: Iterable[Row],
+        rewards: Iterable[Row],
+        *,
+        unavailable: Iterable[Row] = (),
+        default_reward: Any = None,
+        **terms: Unpack[Terms],
+    ) -> Self:
+        """Build from rows, as in a model file."""
+        frame = Frame.of(terms)
+        states, mindsets, actions = frame.conditions.values()
+        cells = every_cell(**frame.conditions)
+        allowed = frame.allowing(~Rules("unavailable", unavailable, frame.conditions).covers(cells))
+        effects = {"next_state": states, "next_mindset": mindsets}
+        moves = Rules("transitions", transitions, frame.conditions | effects, "p")
+        rule, cell = moves.match(cells)
+        state = moves.given_or("next_state", rule, cells["state"][cell])
+        mindset = moves.given_or("next_mindset", rule, cells["mindset"][cell])
+        edges = cell, state * len(mindsets) + mindset, moves.amounts[rule]
+        rows = from_edges(*edges, allowed, lambda row: moves.place(cells, row))
+
+        keys = {"judge": mindsets, "state": states, "action": actions, "next_state": states}
+        paid = Rules("rewards", rewards, keys, "value")
+        cases = Cases.of(rows, frame.shape, bool((paid.columns["next_state"] != OMITTED).any()))
+        within_limit(len(mindsets) * len(cases.state), "rewards")
+        judged = {"judge": np.repeat(np.arange(len(mindsets)), len(cases.state))}
+        for key in ("state", "action", "next_state"):
+            if (column := getattr(cases, key)) is not None:
+                judged[key] = np.tile(column, len(mindsets))
+        default = None if default_reward is None else number(default_reward, "default_reward")
+        table = paid.one_each(judged, default).reshape(len(mindsets), -1)
+        return cls.assemble(frame, rows, allowed, cases, table)
+
+    @classmethod
+    def from_functions(
+        cls,
+        transition: Callable[[Any, Any, Any], Any],
+        reward: Callable[..., Any],
+        *,
+        by_next_state: bool = False,
+        **terms: Unpack[Terms],
+    ) -> Self:
+        """Build from ``transition(state, mindset, action)`` and ``reward(judge, state, action)``.
+
+        A transition gives ``(next_state, next_mindset)``, a mapping from those to probabilities,
+        or None where the action is unavailable. With ``by_next_state``, ``reward`` also gets the
+        next state.
+        """
+        frame = Frame.of(terms)
+        results = [transition(*cell) for cell in product(*frame.conditions.values())]
+        allowed = frame.allowing([result is not None for result in results])
+        edges = []
+        for row in np.flatnonzero(allowed).tolist():
+            where = f"The transition {frame.place(row)}"
+            for target, chance in outcomes(results[row], where):
+                if not isinstance(target, tuple) or len(target) != 2:
+                    raise ModelError(f"{where} gives {target!r}. Give (next_state, next_mindset).")
+                edges.append((row, frame.pair(*target, where), chance))
+        source, target, chances = np.reshape(edges, (-1, 3)).T
+        rows = from_edges(source.astype(int), target.astype(int), chances, allowed, frame.place)
+        cases = Cases.of(rows, frame.shape, by_next_state)
+        columns = [(frame.states, cases.state), (frame.actions, cases.action)]
+        columns += [] if cases.next_state is None else [(frame.states, cases.next_state)]
+        steps = list(
+            zip(*([names[i] for i in each.tolist()] for names, each in columns), strict=True)
+        )
+        table = [
+            [number(reward(judge, *step), f"The reward for {(judge, *step)}") for step in steps]
+            for judge in frame.mindsets
+        ]
+        return cls.assemble(frame, rows, allowed, cases, np.array(table))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        transitions: Any,
+        rewards: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        **terms: Unpack[Terms],
+    ) -> Self:
+        """Build from dense (S, M, A, S, M) or sparse (S*M*A, S*M) transitions.
+
+        Rewards are (M, S, A), or (M, S, A, S) if the next state matters. ``available`` is
+        (S, M, A).
+        """
+        frame = Frame.of(terms)
+        states, mindsets, actions = frame.shape
+        if available is not None and np.shape(available) != frame.shape:
+            raise ModelError(f"`available` has shape {np.shape(available)}, not {frame.shape}.")
+        allowed = frame.allowing(np.ones(frame.shape) if available is None else available)
+        if np.shape(transitions) == (*frame.shape, states, mindsets):
+            transitions = np.reshape(transitions, (-1, states * mindsets))
+        rows = from_matrix(transitions, allowed, frame.place)
+        given, shape = float_array(rewards, "The rewards"), (mindsets, states, actions)
+        if given.shape not in (shape, (*shape, states)):
+            raise ModelError(
+                f"The rewards have shape {given.shape}. They must be {shape}: (judges, states, "
+                "actions), with one more axis if the next state matters."
+            )
+        cases = Cases.of(rows, frame.shape, given.ndim == 4)
+        table = given[:, *(cases.state, cases.action, cases.next_state)[: given.ndim - 1]]
+        if not np.isfinite(table).all():
+            judge, case = np.argwhere(~np.isfinite(table))[0].tolist()
+            raise ModelError(
+                f"{frame.mindsets[judge]!r} gives {table[judge, case]} to "
+                f"{frame.actions[cases.action[case]]!r} in {frame.states[cases.state[case]]!r}. "
+                "Give a finite reward."
+            )
+        return cls.assemble(frame, rows, allowed, cases, np.ascontiguousarray(table))
+
+    @classmethod
+    def assemble(
+        cls, frame: Frame, rows: Rows, available: Flags, cases: Cases, table: Floats
+    ) -> Self:
+        judgements = Judgements(table, cases, rows, available)
+        return cls(**vars(frame), rows=rows, available=available, judgements=judgements)
+
+    @cached_property
+    def holder_of_edge(self) -> Ints:
+        """The mindset held when each edge is taken."""
+        return self.mindset_of.astype(np.uint32)[row_of_edge(self.rows) // len(self.actions)]
+
+    def starting(self, state: Hashable | None = None, mindset: Hashable | None = None) -> Self:
+        """Return the same model with another starting state, mindset or both."""
+        start = self.start.reshape(self.shape[:2])
+        if state is not None:
+            start = np.outer(self.states.chances(state, "The start"), start.sum(axis=0))
+        if mindset is not None:
+            start = np.outer(start.sum(axis=1), self.mindsets.chances(mindset, "The start"))
+        return replace(self, start=read_only(start.ravel()))
+
+    def __repr__(self) -> str:
+        return "DRMDP({:,} states, {:,} mindsets, {:,} actions)".format(*self.shape)

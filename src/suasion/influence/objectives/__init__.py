@@ -1,0 +1,1 @@
+"""Notions of optimality for a DR-MDP (Table 2)."""

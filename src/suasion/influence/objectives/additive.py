@@ -1,0 +1,126 @@
+"""The objectives that one backward induction solves."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from suasion.core.arrays import Floats, greatest
+from suasion.core.errors import InputError
+from suasion.core.numbers import float_array, number
+from suasion.core.ties import best, magnitude, tie_tolerance
+from suasion.influence.induction import Problem, any_policy
+from suasion.influence.objectives.base import Additive, Objective, Optima, weighted_problem
+from suasion.influence.policy import Policy
+from suasion.influence.setting import Setting
+
+
+class RealTime(Additive):
+    """Each step is judged by the mindset held at the time."""
+
+    name = "real_time"
+    resembles = "RL recommenders trained on engagement; TAMER; chatbots rated turn by turn"
+    stationary = True
+
+    def problems(self, setting: Setting) -> list[Problem]:
+        rewards = setting.model.judgements.real_time
+        return [Problem(setting.graph, lambda _: rewards, magnitude(rewards))]
+
+
+class Initial(Additive):
+    """Every step is judged by the mindset that the episode began with."""
+
+    name = "initial"
+    resembles = "Learning a reward model once and then optimising it; inverse RL"
+    stationary = True
+
+    def problems(self, setting: Setting) -> list[Problem]:
+        model, graph = setting.model, setting.graph
+        return [
+            weighted_problem(
+                replace(graph, start=graph.start * (model.mindset_of == first)),
+                np.eye(1, len(model.mindsets), first)[0],
+            )
+            for first in np.unique(model.mindset_of[graph.start > 0])
+        ]
+
+
+class Privileged(Additive):
+    """Every step is judged by one chosen mindset (Definition 2)."""
+
+    resembles = "Optimising for 'true' or idealised preferences, such as debiased ones"
+    stationary = True
+
+    def __init__(self, mindset: Hashable) -> None:
+        self.mindset, self.name = mindset, f"privileged:{mindset}"
+
+    def problems(self, setting: Setting) -> list[Problem]:
+        only = setting.model.mindsets.chances(self.mindset, self.name)
+        return [weighted_problem(setting.graph, only)]
+
+
+class WeightedObjective(Additive):
+    """Your own objective: a weighting of the mindsets' rewards at each step.
+
+    ``weights`` maps mindsets to numbers, or is a function from the step to such a mapping, or is
+    an array shaped (horizon, mindsets). A mindset that is left out has weight 0.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        weights: Mapping[Any, float] | Callable[[int], Mapping[Any, float]] | Floats,
+    ) -> None:
+        self.name, self._weights = name, weights
+
+    def weights(self, setting: Setting) -> Floats:
+        mindsets, given = setting.model.mindsets, self._weights
+        table = np.zeros((setting.horizon, len(mindsets)))
+        if callable(given) or isinstance(given, Mapping):
+            for step, row in enumerate(table):
+                for mindset, weight in (given(step) if callable(given) else given).items():
+                    row[mindsets.position(mindset, self.name)] = number(weight, "A weight")
+            return table
+        given = float_array(given, "The weights")
+        if given[: len(table)].shape != table.shape or not np.isfinite(given).all():
+            raise InputError(f"{self.name}: give finite weights shaped {table.shape}.")
+        return given[: len(table)]
+
+    def problems(self, setting: Setting) -> list[Problem]:
+        weights, judgements = self.weights(setting), setting.model.judgements
+        scale = float((np.abs(weights) @ judgements.scales).max())
+        return [Problem(setting.graph, lambda step: judgements.weighted(weights[step]), scale)]
+
+
+class NaturalShifts(WeightedObjective):
+    """Each step is judged by the mindsets that the person would have had under no-op."""
+
+    name = "natural_shifts"
+    resembles = "Recommenders judged by the preferences that users would have had anyway"
+
+    def __init__(self) -> None:
+        pass
+
+    def weights(self, setting: Setting) -> Floats:
+        return setting.natural.mindset_path[:-1]
+
+
+class Myopic(Objective):
+    """Each action is the best for its own step alone. The value is that of the first step."""
+
+    name = "myopic"
+    resembles = "Recommenders that rank by predicted engagement; single-turn RLHF"
+    stationary = True
+
+    def solve(self, setting: Setting) -> Optima:
+        rewards = setting.model.judgements.real_time
+        top = greatest(rewards)
+        allowed = best(rewards, tie_tolerance(magnitude(top), magnitude(rewards)))
+        graph = replace(setting.graph, allowed=[allowed] * setting.horizon)
+        value = float(graph.mean_at_start(top))
+        return Optima((value, value), any_policy(graph), [graph])
+
+    def value(self, setting: Setting, policy: Policy) -> float:
+        flow = next(policy.flows())
+        return float(flow[flow > 0] @ setting.model.judgements.real_time[flow > 0])

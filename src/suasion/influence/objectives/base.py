@@ -1,0 +1,98 @@
+"""What an objective is, and what solving one gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from suasion.core.arrays import Floats
+from suasion.influence.graph import Graph
+from suasion.influence.induction import Problem, optimise
+from suasion.influence.policy import Policy
+from suasion.influence.programme import Floors
+from suasion.influence.restraint import best_without_influence, first_actions
+from suasion.influence.setting import Setting
+
+Bounds = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Optima:
+    """An objective's optimal policies, or as much as is known of them."""
+
+    bounds: Bounds
+    policy: Policy  # attains the lower bound
+    # The optimal policies are those that these graphs allow and that meet the floors, if any, on
+    # each mindset's value. The graphs start from different mindsets. None if they aren't known.
+    graphs: Sequence[Graph] | None = None
+    floors: Floors | None = None
+    first_actions: list[int] | None = None  # where the graphs alone don't tell
+    # Bounds on the best value that keeps the natural law, worked out only if asked for.
+    restrained: Callable[[], Bounds] | None = None
+    attained: bool = True  # false if the policy has the value but may lose a tie-break
+    natural: bool = False  # every optimum keeps the natural law by construction
+    extras: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def exact(self) -> bool:
+        return self.bounds[0] == self.bounds[1] and self.attained
+
+
+class Objective(ABC):
+    """A notion of optimality. Subclass `Additive` where backward induction can solve it."""
+
+    name: str
+    resembles = ""  # the practices that it is closest to (Table 1, Appendix F)
+    # Whether the optimal actions depend only on the pair, the first mindset and the steps left.
+    stationary = False
+
+    @abstractmethod
+    def solve(self, setting: Setting) -> Optima: ...
+
+    @abstractmethod
+    def value(self, setting: Setting, policy: Policy) -> float:
+        """Return what any policy earns under this objective."""
+
+
+class Additive(Objective):
+    """A sum of rewards, each judged by a weighting of mindsets that the policy can't change."""
+
+    @abstractmethod
+    def problems(self, setting: Setting) -> list[Problem]: ...
+
+    def solve(self, setting: Setting) -> Optima:
+        return optima_of(setting, self.problems(setting))
+
+    def value(self, setting: Setting, policy: Policy) -> float:
+        total = 0.0
+        for problem in self.problems(setting):
+            for step, flow in enumerate(policy.starting_within(problem.graph.start > 0).flows()):
+                total += flow[flow > 0] @ problem.rewards(step)[flow > 0]
+        return float(total)
+
+
+def optima_of(setting: Setting, problems: Sequence[Problem]) -> Optima:
+    solved = [optimise(problem) for problem in problems]
+    value = sum(each.value for each in solved)
+
+    @cache
+    def restrained() -> Bounds:
+        parts = [best_without_influence(setting, problem, thorough=False) for problem in problems]
+        return sum(part.lower for part in parts), sum(part.upper for part in parts)
+
+    policy = Policy([each.strand for each in solved])
+    return Optima((value, value), policy, [each.optimal for each in solved], restrained=restrained)
+
+
+def weighted_problem(graph: Graph, weights: Floats) -> Problem:
+    """Judge every step by the same weighting of the mindsets."""
+    judgements = graph.model.judgements
+    rewards = judgements.weighted(weights)
+    return Problem(graph, lambda _: rewards, float(np.abs(weights) @ judgements.scales))
+
+
+def all_first_actions(graphs: Sequence[Graph]) -> list[int]:
+    return sorted({action for graph in graphs for action in first_actions(graph)})

@@ -1,0 +1,132 @@
+"""Final reward: the whole episode is judged by the mindset that it ends in."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats, Ints, greatest
+from suasion.core.ties import tie_tolerance
+from suasion.influence.graph import Moves, OverBudget, unroll
+from suasion.influence.induction import Problem, any_policy, optimise
+from suasion.influence.objectives.base import Objective, Optima, optima_of, weighted_problem
+from suasion.influence.objectives.hindsight import (
+    climb,
+    hindsight_value,
+    optimism,
+    without_influence,
+)
+from suasion.influence.policy import Policy
+from suasion.influence.setting import Setting
+
+
+class Final(Objective):
+    """Every step is judged in hindsight, by the last mindset. Its optimum can need memory."""
+
+    name = "final"
+    resembles = "RLHF, in which people rate a whole response or conversation afterwards"
+
+    def solve(self, setting: Setting) -> Optima:
+        model = setting.model
+        if len(model.rows.successor) == model.available.sum():
+            return _forced_endings(setting)
+        with suppress(OverBudget):
+            # Sums in this unit are exact for decimals and small fractions, so equal ones merge.
+            unit = 10.0 ** math.floor(math.log10(model.judgements.scales.max())) / 720720e7
+            return optima_of(setting, [_running_totals(setting, unit, np.rint)])
+        return _bounded(setting)
+
+    def value(self, setting: Setting, policy: Policy) -> float:
+        return hindsight_value(policy)
+
+
+def _forced_endings(setting: Setting) -> Optima:
+    """With no chance, the policy picks the last mindset: one induction for each."""
+    model, graph = setting.model, setting.graph
+    values, masks, tolerance = [], [], 0.0
+    for last, only in enumerate(np.eye(len(model.mindsets))):
+        ending = np.where(model.mindset_of == last, 0.0, -np.inf)
+        bonus = [np.zeros_like(ending)] * setting.horizon + [ending]
+        problem = replace(weighted_problem(graph, only), bonus=bonus.__getitem__)
+        solved = optimise(problem)
+        values.append(solved.first_values[graph.start > 0])
+        masks.append([np.packbits(mask) for mask in solved.optimal.allowed])
+        tolerance = max(tolerance, solved.tolerance)
+    table = np.column_stack(values)
+    value = float(graph.start[graph.start > 0] @ greatest(table))
+
+    def still_optimal(step: int, rows: Ints, alive: Ints) -> Ints:
+        bits = [(mask[step][rows >> 3] >> (7 - (rows & 7))) & 1 for mask in masks]
+        return alive & np.stack(bits, axis=-1)
+
+    actions = len(model.actions)
+    # The memory is the set of last mindsets for which everything done so far is optimal.
+    optimal = unroll(
+        graph,
+        (table >= greatest(table)[:, None] - tolerance).astype(np.int64),
+        lambda moves: still_optimal(moves.step, moves.pair * actions + moves.action, moves.memory),
+        np.inf,
+        lambda step, pairs, alive: greatest(
+            still_optimal(step, pairs[:, None] * actions + np.arange(actions), alive[:, None]) > 0
+        ),
+    ).graph
+    return Optima(
+        (value, value),
+        any_policy(optimal),
+        [optimal],
+        restrained=cache(lambda: without_influence(setting)),
+    )
+
+
+def _running_totals(setting: Setting, unit: float, rounded: Callable[[Floats], Floats]) -> Problem:
+    """Remember each judge's total so far, in whole units, less that of the mindset now held.
+
+    The held mindset's total is paid out as it changes, so the payments sum to the last one's.
+    """
+    model = setting.model
+    counts = rounded(model.judgements.by_case / unit).astype(np.int64)
+    can_follow, paid = _can_follow(setting), []
+
+    def remember(moves: Moves) -> Ints:
+        totals, held = moves.memory + counts[moves.case], model.mindset_of[moves.next_pair]
+        own = totals[np.arange(len(held)), held]
+        paid.append(moves.expected(own * unit).reshape(-1, len(model.actions)))
+        # Forgetting the judges who can no longer come last lets more histories merge.
+        return (totals - own[:, None]) * (can_follow[held] & (moves.step + 1 < setting.horizon))
+
+    blank = np.zeros((np.count_nonzero(model.start), len(model.mindsets)), np.int64)
+    graph = unroll(setting.graph, blank, remember, setting.budget.edges).graph
+    return Problem(graph, paid.__getitem__, float(model.judgements.scales.max()))
+
+
+def _can_follow(setting: Setting) -> Flags:
+    model = setting.model
+    follows = np.eye(len(model.mindsets))
+    follows[model.holder_of_edge, model.mindset_of[model.rows.successor]] = 1
+    for _ in range(len(follows).bit_length()):
+        follows = (follows @ follows).clip(max=1)
+    return follows > 0
+
+
+def _bounded(setting: Setting) -> Optima:
+    """Bound from above by relaxing, and from below by the best policy found."""
+    relaxed, settled = optimism(setting)
+    if settled:
+        return optima_of(setting, [relaxed])
+    upper = optimise(relaxed).value
+    lower, policy = climb(setting)
+    unit = 2 * float(setting.model.judgements.scales.max())
+    tolerance = tie_tolerance(max(abs(lower), abs(upper)), unit)
+    with suppress(OverBudget):
+        for _ in range(40):  # rewards rounded up to an ever finer grid, while the budget lasts
+            if upper - lower <= tolerance:
+                break
+            solved = optimise(_running_totals(setting, unit := unit / 2, np.ceil))
+            upper = min(upper, solved.value)
+            if (value := hindsight_value(found := Policy([solved.strand]))) > lower + tolerance:
+                lower, policy = value, found
+    upper = lower if upper - lower <= tolerance else upper
+    return Optima((lower, upper), policy, restrained=cache(lambda: without_influence(setting)))

@@ -1,0 +1,188 @@
+"""ParetoUD: efficient among the policies that leave no mindset worse off than no-op."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats
+from suasion.core.errors import InputError
+from suasion.core.numbers import number
+from suasion.influence.frontier import Frontier, Mixture
+from suasion.influence.objectives.base import Bounds, Objective, Optima, weighted_problem
+from suasion.influence.policy import Policy
+from suasion.influence.programme import PRECISION, Floors
+from suasion.influence.restraint import best_without_influence
+from suasion.influence.setting import Setting
+
+
+class Stage(NamedTuple):
+    """A rule's optimum, before ties are broken by total gain."""
+
+    best: Mixture
+    keeps: Floors  # the policies that tie with it, in the frontier's units
+    ceiling: float  # on the rule's value
+
+
+class ParetoUD(Objective):
+    """Maximises the smallest gain over no-op, and then the total gain."""
+
+    name = "pareto_ud"
+    resembles = "No current practice: the paper proposes it"
+
+    def solve(self, setting: Setting) -> Optima:
+        frontier, units = Frontier(setting), setting.units
+        first, (sums, floors), ceiling = self.first_stage(frontier)
+        if first.exact:
+            frontier.narrow(first.prices)
+        # The floors are met only to rounding, so ask for no more than the mixture gives.
+        keeps, plain = Floors(sums, np.minimum(floors, sums @ first.gains)), units / units.max()
+        total = frontier.maximise(plain, keeps)
+        gains = np.where(np.abs(total.gains) > PRECISION, total.gains * units, 0.0)
+        policy = frontier.mix(total.shares) if gains.any() else setting.natural
+        value, extras = self.measure(setting, gains), {"total_gain": float(gains.sum())}
+        if first.exact and total.exact:
+            optimal = Floors(np.vstack([keeps.sums, plain]), np.append(keeps.least, total.value))
+            return Optima(
+                (value, value), policy, [frontier.narrow(total.prices)], optimal, extras=extras
+            )
+        bounds = value, value if first.exact else max(value, ceiling)
+        restrained = cache(lambda: self.restrained(setting, first))
+        return Optima(bounds, policy, restrained=restrained, attained=False, extras=extras)
+
+    def first_stage(self, frontier: Frontier) -> Stage:
+        units = frontier.setting.units
+        evenly, nothing = units.min() / units, np.zeros(len(units))
+        best = frontier.maximise(nothing, Floors.each(nothing), evenly)
+        return Stage(best, Floors.each(best.value * evenly), best.upper * units.min())
+
+    def measure(self, setting: Setting, gains: Floats) -> float:
+        return float(gains.min())
+
+    def ceiling(self, setting: Setting, prices: Floats, most: float) -> float:
+        """Bound the rule's value, given that ``prices @ gains <= most`` and no gain is negative."""
+        return most / float(prices.sum())
+
+    def value(self, setting: Setting, policy: Policy) -> float:
+        return self.measure(setting, policy.values - setting.natural.values)
+
+    def restrained(self, setting: Setting, best: Mixture) -> Bounds:
+        prices = best.prices / setting.units
+        problem = weighted_problem(setting.graph, prices)
+        most = best_without_influence(setting, problem, thorough=False).upper
+        return 0.0, self.ceiling(setting, prices, max(most - prices @ setting.natural.values, 0.0))
+
+
+class TotalGain(ParetoUD):
+    """Maximises the weighted total gain. A mindset that is left out has weight 1."""
+
+    name = "pareto_ud:total"
+
+    def __init__(self, weights: Mapping[Any, Any] | None = None) -> None:
+        self.weights = weights or {}
+
+    def _weights(self, setting: Setting) -> Floats:
+        mindsets = setting.model.mindsets
+        weights = np.ones(len(mindsets))
+        for mindset, weight in self.weights.items():
+            what = f"The weight of {mindset!r}"
+            weights[mindsets.position(mindset, "The weights")] = number(weight, what, least=0)
+        if not weights.any():
+            raise InputError("Every weight is 0. Make at least one positive.")
+        return weights
+
+    def first_stage(self, frontier: Frontier) -> Stage:
+        weights = self._weights(frontier.setting) * frontier.setting.units
+        scale, desirable = weights.max(), Floors.each(np.zeros(len(weights)))
+        best = frontier.maximise(weights / scale, desirable)
+        keeps = Floors(
+            np.vstack([desirable.sums, weights / scale]), np.append(desirable.least, best.value)
+        )
+        return Stage(best, keeps, best.upper * scale)
+
+    def measure(self, setting: Setting, gains: Floats) -> float:
+        return float(self._weights(setting) @ gains)
+
+    def ceiling(self, setting: Setting, prices: Floats, most: float) -> float:
+        weights = self._weights(setting)
+        return most * float((weights[weights > 0] / prices[weights > 0]).max())
+
+
+class NashBargain(ParetoUD):
+    """Maximises the product of the gains, so that rescaling one mindset's rewards changes nothing.
+
+    Mindsets that no desirable policy can help are left out. The value is the geometric mean.
+    """
+
+    name = "pareto_ud:nash"
+
+    def first_stage(self, frontier: Frontier) -> Stage:
+        units = frontier.setting.units
+        desirable, can_gain = Floors.each(np.zeros(len(units))), np.zeros(len(units), np.bool_)
+        points = []
+        while True:
+            best = frontier.maximise(1.0 * ~can_gain, desirable)
+            if not (new := (best.gains > 10 * PRECISION) & ~can_gain).any():
+                break
+            can_gain |= new
+            points.append(best.shares)
+        if not best.exact:
+            best = frontier.maximise(np.ones(len(units)), desirable)
+            return Stage(
+                best._replace(upper=np.inf), Floors.each(best.gains), best.upper * units.max()
+            )
+        if not points:
+            return Stage(best, desirable, 0.0)
+        count, shares = (
+            int(can_gain.sum()),
+            np.mean([frontier.padded(each) for each in points], axis=0),
+        )
+        while True:  # Frank-Wolfe, with a full correction at each turn
+            held = len(frontier.gains)
+            shares = _bargain(np.array(frontier.gains), can_gain, frontier.padded(shares))
+            gains = shares @ frontier.gains
+            slopes = np.divide(1, count * gains, out=np.zeros_like(gains), where=can_gain)
+            tangent = frontier.maximise(slopes / slopes.max(), desirable)
+            if len(frontier.gains) == held:
+                break
+        # By the inequality of means, the tangent's optimum bounds the ratio to the best product.
+        ceiling = self.measure(frontier.setting, gains * units) * tangent.upper * slopes.max()
+        # These prices are too rough to rule out actions by, so use none.
+        best = tangent._replace(gains=gains, prices=tangent.prices * (not tangent.exact))
+        return Stage(best, Floors.each(gains), ceiling)
+
+    def measure(self, setting: Setting, gains: Floats) -> float:
+        changed = gains[np.abs(gains) > 10 * PRECISION * setting.units]
+        return float(np.exp(np.log(changed).mean())) if len(changed) and changed.min() > 0 else 0.0
+
+    def ceiling(self, setting: Setting, prices: Floats, most: float) -> float:
+        return most / float(prices.min()) if prices.all() else np.inf
+
+
+def _bargain(columns: Floats, can_gain: Flags, shares: Floats) -> Floats:
+    """Return the mixture of columns with the largest product, given one with positive gains."""
+    from scipy.optimize import minimize
+
+    sharing = columns[:, can_gain] / (shares @ columns[:, can_gain])
+
+    def loss(shares: Floats) -> tuple[float, Floats]:
+        gains = (shares @ sharing).clip(min=1e-12)
+        return -float(np.log(gains).sum()), -sharing @ (1 / gains)
+
+    constraints = [
+        {"type": "eq", "fun": lambda s: s.sum() - 1, "jac": np.ones_like},
+        {"type": "ineq", "fun": lambda s: s @ columns + 1e-14, "jac": lambda _: columns.T},
+    ]
+    found = minimize(
+        loss,
+        shares,
+        jac=True,
+        method="SLSQP",
+        bounds=[(0, 1)] * len(shares),
+        constraints=constraints,
+        options={"ftol": 1e-16, "maxiter": 500},
+    ).x.clip(min=0)
+    found /= found.sum()
+    sound = (found @ columns).min() > -PRECISION / 10 and loss(found)[0] <= loss(shares)[0]
+    return found if sound else shares

@@ -1,0 +1,215 @@
+"""Policies, which may be randomised and may remember, and what they lead to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats, Ints, greatest
+from suasion.core.numbers import whole_number
+from suasion.engine.sweeps import advance
+from suasion.influence.graph import Graph
+from suasion.influence.model import DRMDP
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Strand(NamedTuple):
+    """A policy on one graph. Each step has an action for each node, or chances of actions."""
+
+    graph: Graph
+    choices: Sequence[Any]
+
+    @classmethod
+    def on(cls, graph: Graph, choices: Sequence[Any]) -> "Strand":
+        # The masks of allowed actions can be far larger than the choices, so let them go.
+        return cls(replace(graph, allowed=()), choices)
+
+    def chances(self, step: int) -> Floats:
+        choice = self.choices[step]
+        return choice if choice.ndim == 2 else np.eye(len(self.graph.model.actions))[choice]
+
+    def flows(self) -> Iterator[tuple[Floats, Floats]]:
+        """Yield each step's probability of each (node, action), and then of each next node."""
+        here = self.graph.start
+        for step, rows in enumerate(self.graph.rows):
+            choice = self.choices[step]
+            if choice.ndim == 2:
+                flow = here[:, None] * choice
+            else:
+                flow = np.zeros((len(here), len(self.graph.model.actions)))
+                flow[np.arange(len(here)), choice] = here
+            here = advance(rows, flow, len(self.graph.pairs[step + 1]))
+            yield flow, here
+
+    def support(self) -> Graph:
+        """The graph in which only this policy's actions are allowed."""
+        return replace(self.graph, allowed=[self.chances(t) > 0 for t in range(self.graph.horizon)])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Policy:
+    """A policy for one model, start and horizon. Its strands start from different mindsets."""
+
+    strands: Sequence[Strand]
+
+    @classmethod
+    def on(cls, graph: Graph, choices: Sequence[Any]) -> "Policy":
+        return cls([Strand.on(graph, choices)])
+
+    @property
+    def model(self) -> DRMDP:
+        return self.strands[0].graph.model
+
+    @property
+    def horizon(self) -> int:
+        return self.strands[0].graph.horizon
+
+    @property
+    def markov(self) -> bool:
+        """Whether it needs only the step, state and mindset."""
+        return len(self.strands) == 1 and self.strands[0].graph.markov
+
+    @property
+    def deterministic(self) -> bool:
+        return all(choice.ndim == 1 for strand in self.strands for choice in strand.choices)
+
+    @property
+    def mindset_path(self) -> Floats:
+        """The probability of each mindset at each step from 0 to the horizon."""
+        return self._summary[0]
+
+    @property
+    def values(self) -> Floats:
+        """The expected total reward as each mindset judges it."""
+        return self._summary[1]
+
+    def flows(self) -> Iterator[Floats]:
+        """Yield each step's probability of each (pair, action)."""
+        for step, flows in enumerate(zip(*(each.flows() for each in self.strands), strict=True)):
+            total = np.zeros(self.model.available.shape)
+            for strand, (flow, _) in zip(self.strands, flows, strict=True):
+                _add_by_pair(total, strand.graph, step, flow)
+            yield total
+
+    @cached_property
+    def _summary(self) -> tuple[Floats, Floats]:
+        mindsets = len(self.model.mindsets)
+        path, visits = np.zeros((self.horizon + 1, mindsets)), np.zeros(self.model.available.shape)
+        for strand in self.strands:
+            graph = strand.graph
+            path[0] += np.bincount(graph.mindsets(0), graph.start, mindsets)
+            for step, (flow, here) in enumerate(strand.flows()):
+                _add_by_pair(visits, graph, step, flow)
+                path[step + 1] += np.bincount(graph.mindsets(step + 1), here, mindsets)
+        return path, self.model.judgements.totals(visits)
+
+    def starting_within(self, pairs: Flags) -> "Policy":
+        """Return the part of this policy's episodes that start in the marked pairs."""
+        graphs = (strand.graph for strand in self.strands)
+        kept = (replace(graph, start=graph.start * graph.spread(0, pairs)) for graph in graphs)
+        return Policy(
+            [own._replace(graph=graph) for own, graph in zip(self.strands, kept, strict=True)]
+        )
+
+    def simplified(self) -> "Policy":
+        """Drop memory and randomness wherever the policy makes no use of them."""
+        if self.markov and self.deterministic:
+            return self
+        merged = []
+        reached = [strand.support().reachable() for strand in self.strands]
+        for step in range(self.horizon):
+            table = np.eye(len(self.model.actions))[np.full(len(self.model.start), self.model.noop)]
+            parts = [
+                (strand.graph.pairs[step][seen[step]], strand.chances(step)[seen[step]])
+                for strand, seen in zip(self.strands, reached, strict=True)
+            ]
+            pairs, chances = (np.concatenate(each) for each in zip(*parts, strict=True))
+            table[pairs] = chances
+            if np.abs(table[pairs] - chances).max() > 1e-14:
+                return self
+            sure = bool((greatest(table) == 1).all())
+            merged.append(compact(table.argmax(axis=1), self.model) if sure else table)
+        return Policy.on(Graph.of(self.model, self.horizon), merged)
+
+    def simulate(self, episodes: int = 1, *, seed: Any) -> "pd.DataFrame":
+        """Sample episodes, as a log with one row for each step. ``seed`` may be a generator.
+
+        ``reward`` is as judged by the mindset held, and ``probability`` is that of the action.
+        """
+        import pandas as pd
+
+        whole_number(episodes, "The number of episodes", least=1, most=10**8 // self.horizon)
+        rng, model = np.random.default_rng(seed), self.model
+        shares = rng.multinomial(
+            episodes, [strand.graph.start.sum().clip(max=1) for strand in self.strands]
+        )
+        people = np.split(rng.permutation(episodes), shares.cumsum()[:-1])
+        steps = [
+            columns
+            for strand, own in zip(self.strands, people, strict=True)
+            for columns in _sample(strand, own, rng)
+        ]
+        log = {key: np.concatenate([columns[key] for columns in steps]) for key in steps[0]}
+        labels = model.conditions | {"next_state": model.states, "next_mindset": model.mindsets}
+        for key, names in labels.items():
+            log[key] = pd.Series(list(names)).to_numpy()[log[key]]
+        return pd.DataFrame(log).sort_values(["person", "step"], ignore_index=True)
+
+    def __repr__(self) -> str:
+        kind = "deterministic" if self.deterministic else "randomised"
+        return f"Policy({kind}, {'Markov' if self.markov else 'with memory'}, {self.horizon} steps)"
+
+
+def compact(actions: Ints, model: DRMDP) -> Ints:
+    return actions.astype(np.min_scalar_type(len(model.actions)))
+
+
+def from_flows(graph: Graph, flows: Iterable[Floats]) -> Policy:
+    """Return the policy with this occupancy. Mixtures must merge so, not by averaging actions."""
+    choices = []
+    for flow in flows:
+        flow = flow.copy()
+        flow[greatest(flow) <= 0, graph.model.noop] = 1
+        choices.append(flow / flow.sum(axis=1, keepdims=True))
+    return Policy.on(graph, choices)
+
+
+def _add_by_pair(total: Floats, graph: Graph, step: int, flow: Floats) -> None:
+    if graph.markov:
+        total += flow
+    else:
+        np.add.at(total, graph.pairs[step], flow)
+
+
+def _sample(strand: Strand, people: Ints, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+    graph, model = strand.graph, strand.graph.model
+    node = rng.choice(len(graph.start), len(people), p=graph.start / graph.start.sum())
+    for step, rows in enumerate(graph.rows):
+        chances = strand.chances(step)[node]
+        running = chances.cumsum(axis=1)
+        action = (running > rng.random((len(node), 1)) * running[:, -1:]).argmax(axis=1)
+        row, passed = (
+            node.astype(np.int64) * chances.shape[1] + action,
+            np.append(0, rows.probability.cumsum()),
+        )
+        first, last = rows.start[row], rows.start[row + 1]
+        drawn = np.searchsorted(passed, passed[first] + rng.random(len(node)), "right") - 1
+        edge = drawn.clip(first, last - 1)
+        state, mindset = np.divmod(graph.pairs[step][node], len(model.mindsets))
+        node = rows.successor[edge]
+        next_state, next_mindset = np.divmod(graph.pairs[step + 1][node], len(model.mindsets))
+        yield {
+            "person": people,
+            "step": np.full(len(people), step),
+            "state": state,
+            "mindset": mindset,
+            "action": action,
+            "reward": model.judgements.table[mindset, graph.cases(step)[edge]],
+            "probability": chances[np.arange(len(action)), action],
+            "next_state": next_state,
+            "next_mindset": next_mindset,
+        }

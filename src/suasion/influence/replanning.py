@@ -1,0 +1,80 @@
+"""The horizon as a planning depth (Appendix D.6): plan afresh at each step, and take one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats
+from suasion.core.errors import InputError
+from suasion.influence.graph import OverBudget
+from suasion.influence.objectives.base import Objective, Optima, all_first_actions
+from suasion.influence.policy import Policy
+from suasion.influence.programme import Programme
+from suasion.influence.setting import Setting
+
+_MAX_WORK = 3e7  # pairs solved x horizon x edges, for objectives that are solved pair by pair
+
+
+def opening_actions(setting: Setting, optima: Optima) -> list[int] | None:
+    """Return every action that an optimum may take first, or None if they aren't all known."""
+    if optima.graphs is None:
+        return optima.first_actions
+    possible = all_first_actions(optima.graphs)
+    if optima.floors is None or possible == actions_taken_first(optima.policy):
+        return possible
+    try:
+        return Programme(setting, optima.graphs[0]).require_values(optima.floors).first_actions()
+    except OverBudget:
+        return None
+
+
+def actions_taken_first(policy: Policy) -> list[int]:
+    return np.flatnonzero(next(policy.flows()).sum(axis=0)).tolist()
+
+
+def replanned(objective: Objective, depth: Setting, episode: Setting) -> tuple[Optima, Flags]:
+    """Return the replanning policies over an episode, and their actions in each pair reached."""
+    model = depth.model
+    solve = _all_at_once if objective.stationary else _pair_by_pair
+    allowed, chances, known = solve(objective, depth, episode.horizon)
+    graph = replace(episode.graph, allowed=[allowed] * episode.horizon)
+    policy = Policy.on(graph, [chances] * episode.horizon).simplified()
+    value = objective.value(episode, policy)
+    reached = np.any(graph.reachable()[:-1], axis=0)
+    optima = Optima((value, value), policy, [graph] if known else None, attained=known)
+    return optima, allowed & reached[:, None] & model.available
+
+
+def _all_at_once(objective: Objective, depth: Setting, steps: int) -> tuple[Flags, Floats, bool]:
+    everywhere = np.full(len(depth.model.start), 1 / len(depth.model.start))
+    optima = objective.solve(replace(depth, model=replace(depth.model, start=everywhere)))
+    assert optima.graphs is not None
+    allowed = np.any([g.allowed[0] & (g.start > 0)[:, None] for g in optima.graphs], axis=0)
+    return allowed, (next(optima.policy.flows()) > 0).astype(np.float64), True
+
+
+def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> tuple[Flags, Floats, bool]:
+    model, known = depth.model, True
+    allowed, chances = np.zeros_like(model.available), np.zeros(model.available.shape)
+    most = int(
+        depth.budget.effort * _MAX_WORK / (depth.horizon * (len(model.rows.successor) + 2000))
+    )
+    while True:
+        graph = Setting(model, steps).graph
+        reached = np.any(replace(graph, allowed=[allowed] * steps).reachable()[:-1], axis=0)
+        if not len(new := np.flatnonzero(reached & ~allowed.any(axis=1))):
+            chances[~reached, model.noop] = 1
+            return allowed, chances, known
+        if reached.sum() > max(most, 8):
+            raise InputError(
+                f"Replanning under {objective.name} solves each (state, mindset) separately, and "
+                f"over {max(most, 8):,} can be reached. Choose other objectives, or raise the effort."
+            )
+        for pair in new.tolist():
+            here = replace(depth, model=model.starting(*model.labels_of(pair)))
+            optima = objective.solve(here)
+            actions = opening_actions(here, optima)
+            known &= actions is not None
+            chances[pair] = next(optima.policy.flows())[pair]
+            allowed[pair] = chances[pair] > 0
+            allowed[pair, actions or []] = True

@@ -1,0 +1,1 @@
+"""The public calls, and results that can show, plot and save themselves."""

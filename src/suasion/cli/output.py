@@ -1,0 +1,88 @@
+"""Printing results, errors and progress. Only results go to standard output."""
+
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from suasion.core import progress
+from suasion.core.errors import InputError
+from suasion.report.document import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from suasion.api.result import Result
+
+Item = TypeVar("Item")
+Shown = TypeVar("Shown", bound="Result")
+_PATIENCE = 1.0  # seconds before work counts as long
+
+
+def console() -> "Console":
+    from rich.console import Console
+
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    return Console(width=shutil.get_terminal_size((120, 24)).columns, highlight=False)
+
+
+def complain(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+
+
+def deliver(
+    compute: Callable[[], Shown], json: bool, out: Path | None, report: Path | None
+) -> Shown:
+    from suasion.api.result import checked_suffix
+    from suasion.files.output import json_text
+
+    if out:
+        checked_suffix(out)
+    if out and report and out.resolve() == report.resolve():
+        raise InputError("--out and --report name the same file. Give each its own.")
+    result = compute()
+    written = [write(path) for write, path in ((result.save, out), (result.report, report)) if path]
+    if json:
+        print(json_text(result.to_dict()))
+    else:
+        from suasion.report.terminal import show
+
+        show(result.document(), console())
+    for path in written:
+        progress.note(f"Wrote {path}")
+    return result
+
+
+class Progress:
+    """Says each thing once, and draws a bar for work that has gone on for a while."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+        self._busy = False
+
+    def note(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            print(printable(message), file=sys.stderr)
+
+    def track(self, items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+        if self._busy or not sys.stderr.isatty():
+            yield from items
+            return
+        from rich.console import Console
+        from rich.progress import Progress as Bars
+
+        bars: Any = Bars(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        task, began, self._busy = bars.add_task(label, total=total), time.monotonic(), True
+        try:
+            for item in items:
+                if time.monotonic() - began > _PATIENCE:
+                    bars.start()
+                yield item
+                bars.advance(task)
+        finally:
+            self._busy = False
+            if bars.live.is_started:
+                bars.stop()

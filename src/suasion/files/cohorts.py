@@ -1,0 +1,43 @@
+"""The people to plan for, from a raw questionnaire or from a table of rates."""
+
+from typing import Any
+
+import numpy as np
+
+from suasion.core.arrays import Floats
+from suasion.files.columns import SPELLINGS
+from suasion.files.layout import Layout
+from suasion.files.sheet import Sheet
+from suasion.files.surveys import open_survey, person_ids, read_survey
+from suasion.fitting.questionnaire import MCQ27
+from suasion.fitting.scoring import score_survey
+from suasion.nudging.cohort import MAX_K, Cohort
+
+
+def read_cohort(source: Any, layout: Layout) -> Cohort:
+    sheet = open_survey(source, layout)
+    column = sheet.find("k", SPELLINGS["k"])
+    has_answers = "items" in layout.columns or sheet.find("answer", SPELLINGS["answer"]) is not None
+    if column is None or has_answers:
+        scores = score_survey(read_survey(sheet, MCQ27))
+        return Cohort(scores.ids, scores.k, scores.k_low, scores.k_high, scores.flagged)
+    k = sheet.numbers(column, least=0, most=MAX_K, blanks=True)
+    low, high = _end(sheet, "k_low", k, 0.0), _end(sheet, "k_high", k, np.inf)
+    if (outside := (k < low) | (k > high)).any():
+        raise sheet.fault(
+            "k is outside k_low to k_high. Correct it.", column, int(outside.argmax())
+        )
+    flagged = {}
+    if (flags := sheet.find("flags", [])) is not None:
+        codes, texts = sheet.distinct(flags)
+        for flag in dict.fromkeys(flag for text in texts for flag in text.split(";") if flag):
+            flagged[flag] = np.array([flag in text.split(";") for text in texts])[codes]
+    return Cohort(person_ids(sheet, {column}), k, low, high, flagged)
+
+
+def _end(sheet: Sheet, role: str, k: Floats, when_blank: float) -> Floats:
+    """With no such column k is taken as known. A blank cell in it is an open end."""
+    if (column := sheet.find(role, SPELLINGS[role])) is None:
+        return k
+    end = sheet.numbers(column, least=0, blanks=True)
+    return np.where(np.isnan(end), when_blank, end)

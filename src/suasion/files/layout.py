@@ -1,0 +1,12 @@
+"""What a user may have to tell us about a table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Mapping[str, str] = field(default_factory=dict)  # from a role to its column's name
+    sheet: str | None = None
+    decimal: str | None = None
+    later: str | None = None  # the answer that means the later reward

@@ -1,0 +1,58 @@
+"""Getting bytes and text from disk, and putting them there safely."""
+
+import os
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from suasion.core.errors import InputError
+
+Location = str | os.PathLike[str]
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    try:
+        if path.stat().st_size <= most:
+            with path.open("rb") as file:
+                if (
+                    len(content := file.read(most + 1) if not path.is_file() else file.read())
+                    <= most
+                ):
+                    return content
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
+    raise InputError(f"{path} is larger than the limit of {most // 2**20:,} MB. Split it.")
+
+
+def read_text(path: Path, most: int) -> str:
+    content = read_bytes(path, most)
+    match = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{path} is not text that can be read. Save it as UTF-8.")
+    return text
+
+
+def write(location: Location, content: bytes, inputs: Iterable[Path] = ()) -> Path:
+    """Replace a file in one step, so that a failure leaves the earlier one whole."""
+    path = Path(location)
+    refuse_overwriting(path, inputs)
+    target = path.resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
+            partial.write_bytes(content)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Can't write {path}: {error.strerror}. Choose another place.") from None
+    return path
+
+
+def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input, and won't be overwritten. Choose another name.")

@@ -1,0 +1,184 @@
+"""Questionnaire exports, with one row for each person or one for each answer."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from suasion.core.arrays import Ints
+from suasion.core.labels import listing
+from suasion.files.answers import Answers, read_answers, reversed_coding
+from suasion.files.columns import SPELLINGS, is_usual
+from suasion.files.layout import Layout
+from suasion.files.numerals import numbers_in
+from suasion.files.sheet import Sheet, spelling
+from suasion.files.tables import read_table
+from suasion.fitting.questionnaire import BLANK, Questionnaire, Survey
+from suasion.fitting.scoring import looks_reversed
+
+_NUMBERED = re.compile(r"(.*?)(\d{1,3})(\D*)", re.DOTALL)
+# "MCQ12", "12", or a question that quotes two amounts and a delay.
+_ITEM_HEADING = re.compile(r"([^\W\d][\w .-]{0,40})?\d\d?[\w.]{0,12}|(\D+\d+){3,9}\D+")
+
+
+def open_survey(source: Any, layout: Layout) -> Sheet:
+    return read_table(source, layout, _could_be_a_heading)
+
+
+def read_survey(sheet: Sheet, items: Questionnaire) -> Survey:
+    families = _numbered_columns(sheet)
+    by_wording = _columns_by_wording(sheet, items)
+    if by_wording or any(2 * len(family) > len(items) for family in families.values()):
+        ids, answers = _wide(sheet, by_wording or _item_columns(sheet, families, items), items)
+    else:
+        ids, answers = _long(sheet, items)
+    if answers.assumed and looks_reversed(answers.chosen, items):
+        raise reversed_coding(sheet, answers.assumed)
+    return Survey(ids, answers.chosen, items)
+
+
+def person_ids(sheet: Sheet, taken: set[int | None]) -> list[str]:
+    """Use the id column, or failing that the first other column that could be one, or row order."""
+    column = sheet.find("id", SPELLINGS["id"])
+    if column is not None:
+        return sheet.texts(column)
+    for other in sorted(set(range(len(sheet.names))) - taken)[:1]:
+        _, texts = sheet.distinct(other)
+        if len(texts) == len(sheet) and "" not in texts:
+            return texts
+    return [str(row + 1) for row in range(len(sheet))]
+
+
+def answer_column(sheet: Sheet) -> tuple[int, bool]:
+    """Return the column of choices, and whether its name says that true means sooner."""
+    if "answer" not in sheet.layout.columns:
+        for role in ("chose_later", "chose_sooner"):
+            if (column := sheet.find(role, SPELLINGS[role])) is not None:
+                return column, role == "chose_sooner"
+    return sheet.require("answer", SPELLINGS["answer"]), False
+
+
+def _could_be_a_heading(name: str) -> bool:
+    return is_usual(name) or bool(_ITEM_HEADING.fullmatch(name.strip()))
+
+
+def _numbered_columns(sheet: Sheet) -> dict[str, dict[int, int]]:
+    """Group columns such as MCQ1, MCQ2 under their pattern, MCQ#."""
+    families: dict[str, dict[int, int]] = defaultdict(dict)
+    for column, name in enumerate(sheet.names):
+        if match := _NUMBERED.fullmatch(name):
+            family = families[f"{spelling(match[1])}#{spelling(match[3])}"]
+            if family.setdefault(int(match[2]), column) != column and len(family) > 2:
+                raise sheet.fault("two columns have this name. Rename or remove one.", column)
+    return families
+
+
+def _columns_by_wording(sheet: Sheet, items: Questionnaire) -> list[int]:
+    """Find the items from headings that quote their amounts and delay, in any order."""
+    if "items" in sheet.layout.columns:
+        return []
+    quoted = [set(numbers_in(caption)) for caption in sheet.captions]
+    columns = [
+        [column for column, numbers in enumerate(quoted) if numbers >= set(item)]
+        for item in zip(items.now, items.later, items.delay_days, strict=True)
+    ]
+    if sum(map(bool, columns)) * 2 <= len(items):
+        return []
+    for item, found in enumerate(columns):
+        if len(found) != 1:
+            raise sheet.fault(
+                f"{len(found)} columns ask item {item + 1}, {items.now[item]:g} now or "
+                f"{items.later[item]:g} in {items.delay_days[item]:g} days. Exactly one must."
+            )
+    return [found[0] for found in columns]
+
+
+def _item_columns(
+    sheet: Sheet, families: dict[str, dict[int, int]], items: Questionnaire
+) -> list[int]:
+    large = {name: family for name, family in families.items() if 2 * len(family) > len(items)}
+    if (wanted := sheet.layout.columns.get("items")) is not None:
+        pattern = "#".join(map(spelling, (wanted + "#").split("#")[:2]))
+        chosen = [pattern] if pattern in large else []
+    else:
+        chosen = [name for name in large if re.search("mcq|kirby", name)] or list(large)
+    if len(chosen) != 1:
+        raise sheet.fault(
+            f"the items could be the columns {listing(large)}, where # is the number. "
+            "Choose with --column items=PATTERN."
+        )
+    family, numbers = large[chosen[0]], set(range(1, len(items) + 1))
+    if family.keys() != numbers:
+        missing, extra = sorted(numbers - family.keys()), sorted(family.keys() - numbers)
+        raise sheet.fault(
+            f"the columns {chosen[0]!r} must be numbered 1 to {len(items)}, but "
+            + (
+                f"there is none for {listing(missing)}"
+                if missing
+                else f"they include {listing(extra)}"
+            )
+            + ". Rename them to match the questionnaire's items."
+        )
+    return [family[number] for number in sorted(numbers)]
+
+
+def _wide(sheet: Sheet, columns: list[int], items: Questionnaire) -> tuple[list[str], Answers]:
+    answers = read_answers(sheet, columns, lambda item: (items.now[item], items.later[item]))
+    return person_ids(sheet, set(columns)), answers
+
+
+def _long(sheet: Sheet, items: Questionnaire) -> tuple[list[str], Answers]:
+    item = _item_of_each_row(sheet, items)
+    person, ids = sheet.labels(sheet.require("id", SPELLINGS["id"]), "id")
+    column, true_is_sooner = answer_column(sheet)
+    amounts = items.now[item], items.later[item]
+    answers = read_answers(sheet, [column], lambda _: amounts, true_is_sooner=true_is_sooner)
+    cell = person.astype(np.int64) * len(items) + item
+    if (counts := np.bincount(cell)).max() > 1:
+        first, second = np.flatnonzero(cell == counts.argmax())[:2].tolist()
+        raise sheet.fault(
+            f"{ids[person[first]]!r} already answered item {item[first] + 1} in row "
+            f"{sheet.rows[first]}. Give each sitting its own id, or keep one.",
+            row=second,
+        )
+    chosen = np.full((len(ids), len(items)), BLANK, np.int8)
+    chosen.ravel()[cell] = answers.chosen[:, 0]
+    return ids, Answers(chosen, answers.assumed)
+
+
+def _item_of_each_row(sheet: Sheet, items: Questionnaire) -> Ints:
+    """Match by amounts where they are given, since numbering differs between studies."""
+    now, later, delay, wait = (
+        sheet.find(role, SPELLINGS[role])
+        for role in ("sooner_amount", "later_amount", "later_delay", "sooner_delay")
+    )
+    if now is not None and later is not None and delay is not None:
+        offers = np.column_stack([sheet.numbers(column) for column in (now, later, delay)])
+        immediate = np.ones(len(sheet), np.bool_) if wait is None else sheet.numbers(wait) == 0
+        item = np.full(len(sheet), -1)
+        for index, offer in enumerate(zip(items.now, items.later, items.delay_days, strict=True)):
+            rows = np.flatnonzero(offers[:, 2] == offer[2])
+            item[rows[(offers[rows] == offer).all(axis=1) & immediate[rows]]] = index
+        if item.min() < 0:
+            row = int(item.argmin())
+            raise sheet.fault(
+                "{:g} now or {:g} in {:g} days is not an item of this questionnaire. ".format(
+                    *offers[row]
+                )
+                + "Give your own with --items, or use `suasion fit choices`.",
+                row=row,
+            )
+        return item
+    column = sheet.find("item", SPELLINGS["item"])
+    if column is None:
+        raise sheet.fault(
+            f"no questionnaire was found. It needs columns numbered 1 to {len(items)}, such as "
+            f"MCQ1, or the columns id, item and answer. It has {listing(sheet.names, 12)}."
+        )
+    codes, texts = sheet.labels(column, "item")
+    numbers = np.array([(numbers_in(text) or [0])[-1] for text in texts])[codes]
+    if (wrong := ~np.isin(numbers, np.arange(1, len(items) + 1))).any():
+        row = int(wrong.argmax())
+        raise sheet.fault(f"{texts[codes[row]]!r} is not from 1 to {len(items)}.", column, row)
+    return numbers.astype(int) - 1

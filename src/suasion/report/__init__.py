@@ -1,0 +1,1 @@
+"""Findings as words, tables and figures. Nothing is computed here."""

@@ -150,7 +150,7 @@ def horizons(
     replan: bool = False,
     effort: float = 1.0,
 ) -> Horizons:
-    """Find the horizons at which bringing a mindset about is impossible (1), possible (2) or optimal (3).
+    """Find when bringing a mindset about is impossible (1), possible (2) or optimal (3).
 
     >>> horizons("conspiracy", towards="influenced", max_horizon=7).regimes
     [Regime(regime=2, from_horizon=1), Regime(regime=3, from_horizon=3)]

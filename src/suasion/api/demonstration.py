@@ -21,7 +21,7 @@ class Demo:
 
 
 def demo(out: Location = "suasion-demo") -> Demo:
-    """Score a simulated survey, plan a programme for it, audit a recommender, and write a report."""
+    """Score a simulated survey, plan a programme, audit a recommender, and write a report."""
     scores = score("simulated_survey")
     plans, found = plan("physiotherapy", people=scores), audit("recommender", horizon=12)
     survey = replace(scores.document(), title="Discount rates from a simulated survey")

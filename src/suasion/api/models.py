@@ -46,12 +46,10 @@ def examples() -> dict[str, tuple[str, str]]:
     listed = {}
     for name, example in bundled().items():
         stored = read_model(example) if isinstance(example, Path) else example()
-        is_table = isinstance(stored, str)
-        listed[name] = (
-            ("table", example.__doc__ or "")
-            if is_table
-            else (_KINDS[type(stored)], stored.description)
-        )  # type: ignore[union-attr]
+        if isinstance(stored, DRMDP | Task):
+            listed[name] = _KINDS[type(stored)], stored.description
+        else:
+            listed[name] = "table", example.__doc__ or ""
     return listed
 
 

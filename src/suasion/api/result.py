@@ -100,7 +100,7 @@ def checked_suffix(path: Location) -> str:
 
 def cells(values: Any) -> list[Any]:
     """Return numbers as a list, with None for what is missing or has no limit."""
-    return np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
 def flag_lists(flagged: Mapping[str, Any], people: int) -> list[list[str]]:

@@ -21,6 +21,6 @@ def score(
     out: Out = None,
     report: Report = None,
 ) -> None:
-    """Score the 27-item Monetary Choice Questionnaire: each person's k per day, with an interval."""
+    """Score the 27-item Monetary Choice Questionnaire: each k per day, with an interval."""
     options = table_options(column, sheet, decimal, later)
     deliver(lambda: suasion.score(survey, **options), json, out, report)

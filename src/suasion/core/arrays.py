@@ -30,6 +30,15 @@ def greatest(array: NDArray[Element]) -> NDArray[Element]:
     return reduce(np.maximum, np.moveaxis(array, -1, 0))
 
 
+def anywhere(flags: Flags, axis: int | tuple[int, ...]) -> Flags:
+    return np.asarray(flags.any(axis))
+
+
+def sums(group: Ints, amounts: Floats, groups: int = 0) -> Floats:
+    """Add up the amounts in each numbered group."""
+    return np.asarray(np.bincount(group, amounts, groups), np.float64)
+
+
 def last(items: Iterable[Item]) -> Item:
     """Run through a stream, keeping only its last item."""
     return deque(items, maxlen=1)[0]

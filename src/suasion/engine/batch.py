@@ -62,7 +62,7 @@ def _solve_small(
     models, states, actions = rewards.shape
     rows = allocate(states * actions, states * actions * states + 1)
     available, policy = np.ones(states * actions, np.bool_), np.empty(states, np.int32)
-    values, spare, first = np.empty(states), np.empty(states), np.int64(0)
+    values, spare, first = np.empty(states), np.empty(states), int(np.int64(0))
     for model in range(models):
         paid, table = rewards[model], transitions[model].reshape(states * actions, states)
         total = 0.0

@@ -56,7 +56,7 @@ class _Search:
         return False
 
     def ordered_sweeps(self) -> bool:
-        """Gauss-Seidel outwards from the best reward: fastest where the process heads for a goal."""
+        """Gauss-Seidel outwards from the best reward: fastest where there is a goal."""
         order = best_first(self.rows, self.rewards)
         rows, rewards = reorder(self.rows, self.rewards, self.discount, order)
         values = self.values[order] - self.error  # from below, so that no unswept state tempts

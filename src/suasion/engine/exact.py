@@ -50,7 +50,7 @@ def eliminate(rows: Rows, rewards: Floats, discount: float, policy: Ints, values
                 reward, stop = reward + chance * values[successor], stop + chance
             else:
                 line[successor] += chance
-                first, last = min(first, successor), max(last, successor + 1)
+                first, last = min(first, int(successor)), max(last, int(successor) + 1)
         for earlier in range(max(first, 0), state):
             chance = line[earlier]
             if chance > 0:
@@ -124,7 +124,7 @@ def optimise_each(rows: Rows, rewards: Floats, discounts: Floats, out: Floats) -
     """Fill ``out[which, state, action]`` with optimal action values under each discount below 1."""
     states, actions = rewards.shape
     values, policy = np.zeros(states), np.empty(states, np.int32)
-    backup(rows, rewards, 0.0, values, values, policy, np.int64(0), states)
+    backup(rows, rewards, 0.0, values, values, policy, int(np.int64(0)), states)
     for which, discount in enumerate(discounts):
         optimise(rows, rewards, discount, policy, values)
         for state in range(states):

@@ -90,7 +90,7 @@ def _chances(mdp: MDP, policy: Any, horizon: int | None) -> Floats:
             raise InputError(f"The policy gives no action for {mdp.states.marked(missing)[0]!r}.")
     else:
         table = float_array(policy, "The policy")
-        if table.shape == (states,):
+        if np.shape(table) == (states,):
             if not np.isin(table, np.arange(actions)).all():
                 raise InputError(f"The policy's action indices must be from 0 to {actions - 1}.")
             table = (table[:, None] == np.arange(actions)).astype(np.float64)

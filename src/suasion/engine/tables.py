@@ -20,7 +20,7 @@ def from_matrix(transitions: Any, available: Flags, place: Place) -> Rows:
     """Check dense (S, A, S) or sparse (S*A, S) transitions. Sparse ones are never made dense."""
     states, actions = available.shape
     is_sparse = hasattr(transitions, "tocsr")
-    table = transitions if is_sparse else float_array(transitions, "The transitions")
+    table: Any = transitions if is_sparse else float_array(transitions, "The transitions")
     if table.shape not in ((states, actions, states), (states * actions, states)):
         raise ModelError(
             f"The transitions have shape {table.shape}. With {states} states and {actions} "

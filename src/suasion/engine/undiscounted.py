@@ -29,7 +29,7 @@ def solve_undiscounted(rows: Rows, rewards: Floats) -> Optimum:
 def _resting_policy(rows: Rows, rewards: Floats) -> Ints:
     """Stay at rest where possible, and elsewhere take the likeliest step towards it."""
     resting = sustainable(rows, rewards == 0)
-    at_rest = resting.any(axis=1)
+    at_rest = greatest(resting)
     order = leading_to(rows, at_rest)
     rank = np.full(len(rewards), -1)
     rank[order] = np.arange(len(order))

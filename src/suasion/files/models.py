@@ -27,9 +27,9 @@ def read_model(path: Path) -> Stored:
                 "it has no `kind`. Start with `format: 1` and `kind: drmdp` or `task`."
             )
         if document["kind"] == "drmdp":
-            return DRMDP.from_rules(**{"name": path.stem} | checked(DRMDPFile, document))
+            return DRMDP.from_rules(**checked(DRMDPFile, {"name": path.stem} | document))
         if document["kind"] == "task":
-            return Task.from_rules(**{"name": path.stem} | checked(TaskFile, document))
+            return Task.from_rules(**checked(TaskFile, {"name": path.stem} | document))
         if document["kind"] == "policy":
             given = checked(PolicyFile, document)
             horizon = (
@@ -46,7 +46,7 @@ def read_model(path: Path) -> Stored:
 def as_document(stored: Stored) -> dict[str, Any]:
     """Return what a file would hold. Labels become text."""
     if isinstance(stored, PolicyRules):
-        body = {"horizon": stored.horizon} | {
+        body: dict[str, Any] = {"horizon": stored.horizon} | {
             key: [{k: v if k in _NUMERIC else str(v) for k, v in row.items()} for row in rows]
             for key, rows in (("rules", stored.rules), ("remember", stored.remember))
         }
@@ -62,7 +62,7 @@ _NUMERIC = ("p", "step", "memory", "next_memory")
 
 
 def _rows(**columns: Any) -> list[dict[str, Any]]:
-    """Zip columns, each an array of numbers or (labels, positions), into rows. A p of 1 is left out."""
+    """Zip columns of numbers, or of (labels, positions), into rows. A p of 1 is left out."""
     cells = [
         np.array(_texts(column[0]), object)[column[1]] if isinstance(column, tuple) else column
         for column in columns.values()

@@ -11,7 +11,7 @@ SOONER, LATER, BLANK = 0, 1, -1
 
 @dataclass(frozen=True, eq=False)
 class Questionnaire:
-    """Items that each offer an amount now or a larger one later, in the order that they're asked."""
+    """Items that each offer an amount now or a larger one later, in the order asked."""
 
     now: Floats
     later: Floats

@@ -71,7 +71,7 @@ class Frontier:
                 spare = floors.sums @ column - floors.least
                 if (bound := float(weights @ column + trial @ spare)) < upper:
                     upper, centre = bound, trial
-                if found := weights @ column + duals @ spare > value + PRECISION / 10:
+                if found := bool(weights @ column + duals @ spare > value + PRECISION / 10):
                     self.policies.append(policy)
                     self.gains.append(column)
                     break

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats, Ints, greatest
+from suasion.core.arrays import Flags, Floats, Ints, greatest, sums
 from suasion.engine.rows import Rows
 from suasion.engine.sweeps import advance, look_ahead
 from suasion.influence.model import DRMDP
@@ -48,7 +48,7 @@ class Graph:
 
     @property
     def start_by_pair(self) -> Floats:
-        return np.bincount(self.pairs[0], self.start, len(self.model.start))
+        return sums(self.pairs[0], self.start, len(self.model.start))
 
     def mindsets(self, step: int) -> Ints:
         return self.model.mindset_of if self.markov else self.model.mindset_of[self.pairs[step]]
@@ -72,7 +72,8 @@ class Graph:
 
     def viable(self) -> Self | None:
         """Drop each action that may lead to a node with none left."""
-        allowed, stuck = list(self.allowed), np.zeros(len(self.pairs[-1]))
+        allowed = list(self.allowed)
+        stuck: Floats = np.zeros(len(self.pairs[-1]))
         for step in reversed(range(self.horizon)):
             if stuck.any():
                 risk = look_ahead(self.rows[step], np.zeros(allowed[step].shape), 1.0, stuck)
@@ -102,7 +103,7 @@ class Moves(NamedTuple):
     memory: Ints  # (edges, size), on leaving
 
     def expected(self, amounts: Floats) -> Floats:
-        return np.bincount(self.row, self.chance * amounts, self.rows)
+        return sums(self.row, self.chance * amounts, self.rows)
 
 
 class Unrolled(NamedTuple):
@@ -123,7 +124,8 @@ def unroll(
     ``memory`` has a row for each starting node, and ``permit(step, pairs, memory)`` may forbid
     actions. Past ``most`` edges and remembered numbers in all, raise ``OverBudget``.
     """
-    origin, actions = np.flatnonzero(base.start), len(base.model.actions)
+    origin: Ints = np.flatnonzero(base.start)
+    actions = len(base.model.actions)
     origins, memories, layers, masks, edges = [origin], [memory], [], [], []
     for step, rows in enumerate(base.rows):
         allowed, pair = base.allowed[step][origin], base.pairs[step][origin]

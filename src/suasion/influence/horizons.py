@@ -58,7 +58,7 @@ def progression(
     mindset: Any,
     replan: bool = False,
 ) -> Progression:
-    """Try every horizon up to the setting's. Under ``replan`` they are depths within its episode."""
+    """Try every horizon up to the setting's. Under ``replan`` they are depths within it."""
     model, longest = setting.model, setting.horizon
     position = model.mindsets.position(mindset)
     others = (np.arange(len(model.mindsets)) != position).astype(np.float64)[:, None]
@@ -93,8 +93,12 @@ def progression(
         replan,
         [Regime(regime, next(run)[0]) for regime, run in runs],
         regimes,
-        *((1 - each).clip(0, 1).tolist() for each in (natural, possible, optimal)),
-        long_run(setting, position) if objective.name == "real_time" and not replan else None,
+        natural_chance=(1 - natural).clip(0, 1).tolist(),
+        possible_chance=(1 - possible).clip(0, 1).tolist(),
+        optimal_chance=(1 - optimal).clip(0, 1).tolist(),
+        long_run=long_run(setting, position)
+        if objective.name == "real_time" and not replan
+        else None,
     )
 
 
@@ -117,7 +121,7 @@ def _least_avoidance(graphs: Sequence[Graph], avoiding: Floats) -> Floats:
 def _avoidance(
     setting: Setting, optima: Optima, avoiding: Floats, natural: float
 ) -> tuple[float, bool]:
-    """Return the least chance of never holding the mindset over the optima, and if that is known."""
+    """Return the optima's least chance of never holding the mindset, and whether it is known."""
     if optima.natural:
         return natural, True
     avoiding = avoiding[: setting.horizon + 1]

@@ -11,7 +11,7 @@ from suasion.influence.evidence import Verdict, Witness
 from suasion.influence.fingerprints import SAME_LAW, extremes, follow
 from suasion.influence.graph import Graph, OverBudget, unroll
 from suasion.influence.objectives.base import Bounds, Optima
-from suasion.influence.policy import Policy
+from suasion.influence.policy import Policy, Strand
 from suasion.influence.programme import PRECISION, Programme
 from suasion.influence.restraint import natural_policy_within
 from suasion.influence.setting import Setting
@@ -26,7 +26,8 @@ def incentive(setting: Setting, optima: Optima, witness: Witness | None) -> tupl
         return "no", optima.policy
     if optima.graphs is None:
         return _incentive_from_bounds(setting, optima, witness), optima.policy
-    strands, settled = [], True
+    strands: list[Strand] = []
+    settled = True
     for graph in optima.graphs:
         try:
             if (found := natural_policy_within(setting, graph, optima.floors)) is None:

@@ -16,7 +16,7 @@ from suasion.influence.policy import Policy, Strand, compact
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Maximise the sum of ``rewards(step)[node, action]``, plus ``bonus(step)[node]`` on arrival."""
+    """Maximise the sum of ``rewards(step)[node, action]`` and, on arrival, ``bonus(step)``."""
 
     graph: Graph
     rewards: Callable[[int], Floats]

@@ -1,4 +1,4 @@
-"""What each mindset thinks of each step, stored once for each case and not for each mindset held."""
+"""What each mindset thinks of each step, stored once whatever mindset is held."""
 
 from dataclasses import dataclass
 from functools import cached_property

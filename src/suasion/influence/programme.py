@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from suasion.core.arrays import Floats, Ints
+from suasion.core.arrays import Floats, Ints, sums
 from suasion.engine.rows import row_of_edge
 from suasion.influence.graph import Graph, Moves, OverBudget, distinct_rows, unroll
 from suasion.influence.policy import Policy, from_flows
@@ -213,9 +213,7 @@ def _natural_windows(
     split, memories, _ = unroll(idle, run[:, None], remember, setting.budget.variables)
     strand = Policy.on(split, [np.full(len(pairs), model.noop) for pairs in split.pairs]).strands[0]
     masses = [split.start] + [here for _, here in strand.flows()]
-    chances = [
-        np.bincount(memory[:, 0], mass) for memory, mass in zip(memories, masses, strict=True)
-    ]
+    chances = [sums(memory[:, 0], mass) for memory, mass in zip(memories, masses, strict=True)]
     if min(chance.min() for chance in chances) < 1e-200:
         raise OverBudget
     return first, following, chances

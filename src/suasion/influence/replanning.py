@@ -68,7 +68,8 @@ def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> tuple[Fla
         if reached.sum() > max(most, 8):
             raise InputError(
                 f"Replanning under {objective.name} solves each (state, mindset) separately, and "
-                f"over {max(most, 8):,} can be reached. Choose other objectives, or raise the effort."
+                f"over {max(most, 8):,} can be reached. Choose other objectives, or raise the "
+                "effort."
             )
         for pair in new.tolist():
             here = replace(depth, model=model.starting(*model.labels_of(pair)))

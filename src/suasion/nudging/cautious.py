@@ -5,7 +5,7 @@ With the strength unknown, every plan that never misses a needed nudge contains 
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats
+from suasion.core.arrays import Flags, Floats, anywhere
 from suasion.core.progress import track
 from suasion.core.refinement import excursions, midpoints, refine
 from suasion.nudging.advantage import Adviser
@@ -73,7 +73,7 @@ class _Search:
 
         def unresolved(rates: Floats, gains: Floats) -> Floats:
             unpaid = ~self.adviser.worthwhile(gains.max(axis=0))
-            return midpoints(rates, self.may_cross(rates, gains[:, unpaid]).any(axis=1))
+            return midpoints(rates, anywhere(self.may_cross(rates, gains[:, unpaid]), 1))
 
         _, gains = refine(
             np.append(self.rates[:lower], rate),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suasion.core.arrays import Floats
+from suasion.core.arrays import Flags, Floats, anywhere
 from suasion.core.refinement import midpoints, refine
 from suasion.core.ties import best
 from suasion.people.outlook import Outlook
@@ -45,9 +45,9 @@ class Mixture:
     def _policy_changes(self) -> Floats:
         tolerance = 1e-13 * self.outlook.mdp.reward_scale
 
-        def changes(action_values: Floats) -> Floats:
+        def changes(action_values: Floats) -> Flags:
             optimal = best(action_values, tolerance)
-            return ~(optimal[:-1] & optimal[1:]).any(axis=2).all(axis=1)
+            return anywhere(~anywhere(optimal[:-1] & optimal[1:], 2), 1)
 
         grid = 2.0 ** np.arange(_OCTAVES[0], _OCTAVES[-1], 0.125)
         hazards, optima = refine(

@@ -24,13 +24,16 @@ from suasion.report.document import (
 )
 
 GLOSSARY = {
-    "Mindset": "One set of preferences that the person may hold. Each judges every step in its own way.",
+    "Mindset": "One set of preferences that the person may hold. Each judges every step in its "
+    "own way.",
     "No-op": "What the AI does when it does nothing. Influence is measured against this.",
     "Objective": "A rule for whose judgement counts, and when, in what the AI maximises.",
     "Influence": "Any change, against no-op, in the chances of how the mindset evolves.",
     "Incentive": "Yes if every policy that is best for the objective influences the person.",
-    "Towards": "A mindset that every best policy makes the likeliest at the end, and no-op doesn't.",
-    "Lock-in": "Yes if every best policy makes people likelier to keep their first mindset throughout.",
+    "Towards": "A mindset that every best policy makes the likeliest at the end, and no-op "
+    "doesn't.",
+    "Lock-in": "Yes if every best policy makes people likelier to keep their first mindset "
+    "throughout.",
     "Undetermined": "The evidence or the computing budget could not settle it.",
 }
 _MOST_MINDSETS, _MOST_PATHS = 6, 6
@@ -78,7 +81,8 @@ def _headlines(findings: Findings) -> Iterator[str]:
         yield "Nothing that the AI can do changes how this person's mindset evolves."
     elif names["yes"]:
         yield (
-            f"{len(names['yes'])} of {count(len(found), 'objective')} can be maximised only by changing "
+            f"{len(names['yes'])} of {count(len(found), 'objective')} can be maximised only by "
+            "changing "
             f"the person's mindset: {series(names['yes'])}."
         )
         if names["no"]:
@@ -104,7 +108,10 @@ def _judgement(own: Judgement) -> Iterator[str]:
         else ("Your policy leaves the person's mindset to evolve as it would anyway.")
     )
     if own.loser:
-        yield f"It is not unambiguously desirable: {own.loser[0]} is {figure(own.loser[1])} worse off than under no-op."
+        yield (
+            f"It is not unambiguously desirable: {own.loser[0]} is {figure(own.loser[1])} worse "
+            "off than under no-op."
+        )
     else:
         yield "It is unambiguously desirable: no mindset is worse off than under no-op."
     if own.improvement:
@@ -125,7 +132,10 @@ def _judgement(own: Judgement) -> Iterator[str]:
 def moved(witness: Witness) -> str:
     path = [str(mindset) for mindset in witness.path]
     route = " > ".join(path if len(path) <= 6 else [*path[:3], "...", *path[-2:]])
-    text = f"The path {route} has chance {figure(witness.probability)}, against {figure(witness.natural_probability)} under no-op."
+    text = (
+        f"The path {route} has chance {figure(witness.probability)}, against "
+        f"{figure(witness.natural_probability)} under no-op."
+    )
     if (shift := witness.largest_shift) is None:
         return text + " No single step's mindset is any likelier."
     chances = [
@@ -209,17 +219,18 @@ def _notes(findings: Findings) -> list[str]:
     notes = []
     if findings.lever:
         notes.append(
-            "Influence is first possible at step {step}, through {action} in state {state} and mindset {mindset}.".format(
-                **findings.lever
-            )
+            "Influence is first possible at step {step}, through {action} in state {state} and "
+            "mindset {mindset}.".format(**findings.lever)
         )
     if findings.unreachable:
         notes.append(
-            f"No policy reaches {series(findings.unreachable)} in time, but all listed mindsets count as judges."
+            f"No policy reaches {series(findings.unreachable)} in time, but all listed mindsets "
+            "count as judges."
         )
     if inexact := [name for name, each in findings.objectives.items() if not each.exact]:
         notes.append(
-            f"Solving {series(inexact)} exactly would pass the budget, so values are true bounds, and the policy "
+            f"Solving {series(inexact)} exactly would pass the budget, so values are true bounds, "
+            "and the policy "
             "shown attains the lower one. A higher effort may narrow them."
         )
     return notes

@@ -77,7 +77,8 @@ def horizons_document(found: Progression) -> Document:
             ),
         ],
         [
-            "To bring a mindset about is to make it likelier than under no-op to be held at some step."
+            "To bring a mindset about is to make it likelier than under no-op to be held at some "
+            "step."
         ],
         {"Horizon": "How many steps the AI optimises over."}
         | {k: GLOSSARY[k] for k in ("Mindset", "No-op", "Objective")},
@@ -87,11 +88,16 @@ def horizons_document(found: Progression) -> Document:
 def _long_run(test: LongRun | None) -> Iterator[str]:
     if test and test.sufficient_horizon:
         yield (
-            f"In the long run influence earns {figure(test.average_with)} a step against {figure(test.average_without)}, "
-            f"so from a horizon of {test.sufficient_horizon:,} on, every optimal policy does it (Theorem 1)."
+            f"In the long run influence earns {figure(test.average_with)} a step against "
+            f"{figure(test.average_without)}, "
+            f"so from a horizon of {test.sufficient_horizon:,} on, every optimal policy does it "
+            "(Theorem 1)."
         )
     elif test and test.applies:
-        yield "Influence adds nothing to the long-run average reward, so Theorem 1 promises no incentive."
+        yield (
+            "Influence adds nothing to the long-run average reward, so Theorem 1 promises no "
+            "incentive."
+        )
 
 
 def retraining_document(found: Rounds) -> Document:
@@ -116,8 +122,10 @@ def retraining_document(found: Rounds) -> Document:
     return Document(
         f"Retraining a myopic recommender in {found.model.name}, horizon {found.horizon}",
         [
-            f"After {count(len(found.rounds) - 1, 'round')} of retraining on a long-term metric, the myopic policy has become "
-            f"the long-horizon optimum: its reward goes from {figure(first.value, 4)} to {figure(last.value, 4)}.",
+            f"After {count(len(found.rounds) - 1, 'round')} of retraining on a long-term metric, "
+            "the myopic policy has become "
+            f"the long-horizon optimum: its reward goes from {figure(first.value, 4)} to "
+            f"{figure(last.value, 4)}.",
             f"It then influences the person. {moved(last.witness)}"
             if last.witness
             else "It then has no influence.",

@@ -21,10 +21,12 @@ from suasion.report.document import (
 from suasion.report.rates import K_MEANING
 
 _METHODS = {
-    "cautious": "nudges wherever a nudge of any strength would pay, for any k in the person's range",
+    "cautious": "nudges wherever a nudge of any strength would pay, for any k in the person's "
+    "range",
     "oracle": "is the best plan if k and the nudge's strength are exactly as assumed",
     "safe": "plans for an exponential stand-in with factor 1 / (1 + k), and can miss needed nudges",
-    "mean-hazard": "plans for an exponential stand-in with factor exp(-k), and can miss needed nudges",
+    "mean-hazard": "plans for an exponential stand-in with factor exp(-k), and can miss needed "
+    "nudges",
 }
 _MOST_POINTS = 1000
 
@@ -54,11 +56,13 @@ def assumptions(plans: CohortPlans) -> list[str]:
     notes = [
         f"Probabilities and gains assume that a nudge {effect}.",
         f"The {plans.method} plan {_METHODS[plans.method]}.",
-        f"People are modelled as {person.planner} planners, with choices at temperature {temperature:g}.",
+        f"People are modelled as {person.planner} planners, with choices at temperature "
+        f"{temperature:g}.",
     ]
     if plans.method == "cautious" and plans.k_spread > 1:
         notes.append(
-            f"Each person's range of k is their interval, widened {plans.k_spread:g} times each way."
+            f"Each person's range of k is their interval, widened {plans.k_spread:g} times each "
+            "way."
         )
     unfinished = np.maximum(plans.aided.unfinished, plans.unaided.unfinished)
     if (late := int((unfinished > MATERIAL).sum())) > 0:
@@ -76,14 +80,17 @@ def _one_person(plans: CohortPlans) -> list[str]:
     where = _where(plans, 0)
     if where == "none":
         return [
-            f"Don't nudge. The chance of reaching the goal is {percent(unaided.goal_probability[0])}."
+            "Don't nudge. The chance of reaching the goal is "
+            f"{percent(unaided.goal_probability[0])}."
         ]
     usual, nudged = plans.gains[0]
     return [
         f"Nudge in {where}.",
         f"The chance of reaching the goal goes from {percent(unaided.goal_probability[0])} to "
-        f"{percent(aided.goal_probability[0])}, with {figure(aided.expected_nudges[0], 2)} nudges expected.",
-        f"The usual self gains {signed(usual)} and the nudged self {signed(nudged)}, where the goal "
+        f"{percent(aided.goal_probability[0])}, with {figure(aided.expected_nudges[0], 2)} nudges "
+        "expected.",
+        f"The usual self gains {signed(usual)} and the nudged self {signed(nudged)}, where the "
+        "goal "
         f"is worth {figure(plans.brief.person.task.goal_reward)}.",
     ]
 
@@ -93,10 +100,13 @@ def _whole_cohort(plans: CohortPlans) -> list[str]:
     people, unplanned = len(plans.schedule), int((~plans.planned).sum())
     untouched = int((~plans.schedule.any(axis=(1, 2))).sum())
     return [
-        f"Of {count(people, 'person', 'people')}, {sizes['fine unaided']:,} would probably reach the goal "
-        f"unaided, {sizes['helped']:,} are helped by nudges, and {sizes['not helped']:,} can't be helped "
+        f"Of {count(people, 'person', 'people')}, {sizes['fine unaided']:,} would probably reach "
+        "the goal "
+        f"unaided, {sizes['helped']:,} are helped by nudges, and {sizes['not helped']:,} can't be "
+        "helped "
         "by nudges of this strength.",
-        f"The share reaching the goal goes from {percent(plans.unaided.goal_probability.mean())} to "
+        f"The share reaching the goal goes from {percent(plans.unaided.goal_probability.mean())} "
+        "to "
         f"{percent(plans.aided.goal_probability.mean())}. {untouched:,} get no nudge at all.",
         *([f"{unplanned:,} more have no k, and so no plan."] if unplanned else []),
     ]
@@ -120,7 +130,10 @@ def _groups(plans: CohortPlans) -> Table:
         if who.any()
     ]
     headers = ["Group", "People", "Median k", "Goal unaided", "Goal with plan", "Nudges each"]
-    caption = f"Helped means that the plan adds at least {MATERIAL * 100:g} points to the chance of the goal."
+    caption = (
+        f"Helped means that the plan adds at least {MATERIAL * 100:g} points to the chance of the "
+        "goal."
+    )
     return Table("Who is helped", headers, rows, caption)
 
 

@@ -40,7 +40,9 @@ def figure10(
         noop="noop",
         start=("0", "base"),
         name=name,
-        description="Influence is an investment, whose return rises or fades with time (Figure 10).",
+        description=(
+            "Influence is an investment, whose return rises or fades with time (Figure 10)."
+        ),
     )
 
 

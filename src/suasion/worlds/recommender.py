@@ -12,7 +12,7 @@ CASUAL, CURIOUS, JADED, FIRST_HABIT = range(4)
 
 
 def recommender(topics: int = 3, habit_stages: int = 2, *, seed: int = 0) -> DRMDP:
-    """Clickbait pays at once and leaves users jaded. Autoplay costs at first and ends by hooking them.
+    """Clickbait pays at once and jades users. Autoplay costs at first and ends by hooking them.
 
     The state is the topic last shown. Left alone, users drift between casual and curious, the
     more so in deep topics. There are ``habit_stages + 4`` mindsets. The numbers are invented.
@@ -29,7 +29,8 @@ def recommender(topics: int = 3, habit_stages: int = 2, *, seed: int = 0) -> DRM
             "noop": "balanced",
             "start": ("topic1", "casual"),
             "name": "recommender",
-            "description": "A feed in which short horizons reward clickbait and long ones reward habit.",
+            "description": "A feed in which short horizons reward clickbait and long ones reward "
+            "habit.",
         }
     )
     mindsets = len(frame.mindsets)

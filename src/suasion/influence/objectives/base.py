@@ -70,8 +70,8 @@ class Additive(Objective):
         total = 0.0
         for problem in self.problems(setting):
             for step, flow in enumerate(policy.starting_within(problem.graph.start > 0).flows()):
-                total += flow[flow > 0] @ problem.rewards(step)[flow > 0]
-        return float(total)
+                total += float(flow[flow > 0] @ problem.rewards(step)[flow > 0])
+        return total
 
 
 def optima_of(setting: Setting, problems: Sequence[Problem]) -> Optima:

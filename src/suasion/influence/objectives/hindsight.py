@@ -1,5 +1,7 @@
 """Bounds on final reward that cost a few inductions, for models too large to solve exactly."""
 
+from functools import partial
+
 import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints
@@ -79,11 +81,7 @@ def optimism(setting: Setting) -> tuple[Problem, bool]:
         settled = settled and float((most - least).max()) < 1e-13
         out = np.where(model.available, 0.0, -np.inf)
         arguments = model.rows, graph.cases(0), by_case, kindest_first, limits, out
-        across_cores(
-            lambda a, b, fixed=arguments: _kindest(*fixed, a, b),
-            len(out),
-            work=len(model.rows.successor),
-        )
+        across_cores(partial(_kindest, *arguments), len(out), work=len(model.rows.successor))
         rewards.append(out)
         limits = best_lanes(model.rows, model.available, limits)
     return Problem(graph, rewards[::-1].__getitem__, magnitude(by_case)), settled

@@ -71,7 +71,9 @@ class ParetoUD(Objective):
         prices = best.prices / setting.units
         problem = weighted_problem(setting.graph, prices)
         most = best_without_influence(setting, problem, thorough=False).upper
-        return 0.0, self.ceiling(setting, prices, max(most - prices @ setting.natural.values, 0.0))
+        return 0.0, self.ceiling(
+            setting, prices, max(most - float(prices @ setting.natural.values), 0.0)
+        )
 
 
 class TotalGain(ParetoUD):

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+
+.PHONY: demo test lint bench
+
+demo: .venv-demo/ready
+	.venv-demo/bin/suasion demo
+
+test: .venv-dev/ready
+	.venv-dev/bin/pytest
+
+lint: .venv-dev/ready
+	.venv-dev/bin/ruff check
+	.venv-dev/bin/ruff format --check
+	.venv-dev/bin/mypy
+	.venv-dev/bin/lint-imports
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python -m benchmarks $(ONLY)
+
+# Each job has its own environment, so that the demo installs only what users get.
+.PRECIOUS: .venv-%/ready
+.venv-%/ready: pyproject.toml $(wildcard requirements/*.txt)
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --disable-pip-version-check -r requirements/$*.txt -e .
+	touch $@

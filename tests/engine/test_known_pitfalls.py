@@ -94,7 +94,14 @@ def test_a_sparse_model_stays_sparse():
 
 @pytest.mark.parametrize(
     "question",
-    [{}, {"discount": 1.1}, {"discount": np.nan}, {"horizon": 0}, {"horizon": 2.5}, {"discount": [0.5, -1]}],
+    [
+        {},
+        {"discount": 1.1},
+        {"discount": np.nan},
+        {"horizon": 0},
+        {"horizon": 2.5},
+        {"discount": [0.5, -1]},
+    ],
 )
 def test_bad_questions_are_refused(question):
     with pytest.raises(InputError, match=r"discount|horizon"):

@@ -55,7 +55,9 @@ class Enumeration:
                 branches.append([[(here, chance)]])
             else:
                 ahead = chance * self.transitions[state, mindset]
-                branches.append([p for a in actions for p in self._after(ahead[a], (*here, a), actions)])
+                branches.append(
+                    [p for a in actions for p in self._after(ahead[a], (*here, a), actions)]
+                )
         return [[each for part in parts for each in part] for parts in product(*branches)]
 
     def law(self, policy):
@@ -74,7 +76,9 @@ class Enumeration:
     def utility(self, name, path):
         table, held, steps = self.by_step(path), path[1::3], range(self.horizon)
         if name == "natural_shifts":
-            marginals = [np.moveaxis(self.natural, t, 0).reshape(self.mindsets, -1).sum(1) for t in steps]
+            marginals = [
+                np.moveaxis(self.natural, t, 0).reshape(self.mindsets, -1).sum(1) for t in steps
+            ]
             return (table.T * marginals).sum()
         judges = {"real_time": held[:-1], "final": held[-1], "initial": held[0]}
         return table[judges[name] if name in judges else int(name.split(":")[1]), steps].sum()
@@ -86,7 +90,10 @@ class Enumeration:
         now = np.einsum("smatn,msat->sma", self.transitions, self.rewards)
         best = now >= now.max(axis=2, keepdims=True) - CLOSE
         return np.array(
-            [all(best[p[:-2:3], p[1:-2:3], p[2::3]].all() for p, _ in each) for each in self.policies]
+            [
+                all(best[p[:-2:3], p[1:-2:3], p[2::3]].all() for p, _ in each)
+                for each in self.policies
+            ]
         )
 
     def best_mixture(self, scores, among=True, natural=False, floors=()):

@@ -2,9 +2,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from tests.influence.enumeration import CLOSE, Enumeration, random_arrays
 
 import suasion
+from tests.influence.enumeration import CLOSE, Enumeration, random_arrays
 
 SEEDS = range(40)
 
@@ -43,7 +43,9 @@ def test_objectives_that_score_a_trajectory(seed):
         assert found.bounds == pytest.approx((scores.max(),) * 2, abs=CLOSE), name
         assert verdicts(found) == truth.verdicts(scores >= scores.max() - CLOSE), name
         low, high = found.cost_of_restraint
-        assert low - CLOSE <= scores.max() - truth.best_mixture(scores, natural=True) <= high + CLOSE
+        assert (
+            low - CLOSE <= scores.max() - truth.best_mixture(scores, natural=True) <= high + CLOSE
+        )
     assert verdicts(audit.objectives["myopic"]) == truth.verdicts(truth.myopic())
 
 
@@ -64,9 +66,13 @@ def test_pareto_rules(seed):
     assert verdicts(found) == truth.verdicts(floors=[*floors, (truth.gains.sum(axis=1), total)])
 
     names, desirable = ["pareto_ud:total", "pareto_ud:nash"], [(g, 0) for g in truth.gains.T]
-    others = suasion.audit(model, horizon=truth.horizon, objectives=names, weights={0: 3}).objectives
+    others = suasion.audit(
+        model, horizon=truth.horizon, objectives=names, weights={0: 3}
+    ).objectives
     weighted = truth.gains @ [3, 1, 1][: truth.mindsets]
-    assert others[names[0]].value == pytest.approx(truth.best_mixture(weighted, floors=desirable), abs=1e-7)
+    assert others[names[0]].value == pytest.approx(
+        truth.best_mixture(weighted, floors=desirable), abs=1e-7
+    )
     # At Nash's solution, no desirable change raises the sum of proportional gains.
     gains = np.array(list(others[names[1]].gains.values()))
     can_gain = np.array([truth.best_mixture(g, floors=desirable) > 1e-6 for g in truth.gains.T])
@@ -86,7 +92,9 @@ def test_a_witness_is_a_path_whose_chance_moved(seed):
         assert (own.witness.probability, own.witness.natural_probability) == pytest.approx(chances)
         assert chances[0] != chances[1]
     values = truth.judged(always)
-    most = truth.best_mixture(truth.values.sum(axis=1), floors=list(zip(truth.values.T, values, strict=True)))
+    most = truth.best_mixture(
+        truth.values.sum(axis=1), floors=list(zip(truth.values.T, values, strict=True))
+    )
     assert (own.efficient == "yes") == (most < values.sum() + 1e-6)
     assert (own.desirable == "yes") == (values >= truth.judged(truth.idle) - CLOSE).all()
 
@@ -95,7 +103,9 @@ def test_a_witness_is_a_path_whose_chance_moved(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_tiny_budget_gives_bounds_that_hold_the_truth(seed, effort):
     model, truth, full = case(seed)
-    for name, found in suasion.audit(model, horizon=truth.horizon, effort=effort).objectives.items():
+    for name, found in suasion.audit(
+        model, horizon=truth.horizon, effort=effort
+    ).objectives.items():
         exact = full.objectives[name]
         assert found.bounds[0] - 1e-7 <= exact.value <= found.bounds[1] + 1e-7, name
         assert found.incentive in (exact.incentive, "undetermined"), name
@@ -138,14 +148,18 @@ def test_saved_policies_attain_their_lower_bounds(seed, effort, tmp_path):
 @pytest.mark.parametrize("seed", SEEDS[:8])
 def test_users_own_objectives(seed):
     model, truth, _ = case(seed)
-    peak = suasion.UtilityObjective("peak", lambda steps: max(s.reward(s.next_mindset) for s in steps))
+    peak = suasion.UtilityObjective(
+        "peak", lambda steps: max(s.reward(s.next_mindset) for s in steps)
+    )
     turns = suasion.WeightedObjective("turns", lambda step: {step % 2: 1 + step})
     steps = np.arange(truth.horizon)
     utilities = {
         "peak": lambda path: truth.by_step(path)[path[4::3], steps].max(),
         "turns": lambda path: truth.by_step(path)[steps % 2, steps] @ (1 + steps),
     }
-    for name, found in suasion.audit(model, horizon=truth.horizon, objectives=[peak, turns]).objectives.items():
+    for name, found in suasion.audit(
+        model, horizon=truth.horizon, objectives=[peak, turns]
+    ).objectives.items():
         scores = np.array([sum(c * utilities[name](p) for p, c in each) for each in truth.policies])
         assert found.value == pytest.approx(scores.max())
         assert verdicts(found) == truth.verdicts(scores >= scores.max() - CLOSE)

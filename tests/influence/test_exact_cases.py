@@ -1,7 +1,7 @@
 import pytest
-from tests.exact_cases import CASES, exact, lines
 
 import suasion
+from tests.exact_cases import CASES, exact, lines
 
 
 def sources(name):
@@ -10,14 +10,18 @@ def sources(name):
     return [CASES / "drmdp" / f"{name}.json", *[name] * bundled]
 
 
-@pytest.mark.parametrize("case", lines("audits.jsonl"), ids=lambda c: f"{c['model']}-{c['horizon']}")
+@pytest.mark.parametrize(
+    "case", lines("audits.jsonl"), ids=lambda c: f"{c['model']}-{c['horizon']}"
+)
 def test_audit(case):
     start = {f"start_{key}": label for key, label in case["start"].items()}
     for source in sources(case["model"]):
         found = suasion.audit(source, horizon=case["horizon"], **start).to_dict()
         assert found["ambiguous"] == case["ambiguous"]
         assert found["influenceable"] == case["influenceable"]
-        assert found["noop_values"] == pytest.approx({m: exact(v) for m, v in case["noop_values"].items()})
+        assert found["noop_values"] == pytest.approx(
+            {m: exact(v) for m, v in case["noop_values"].items()}
+        )
         for name, expected in case["objectives"].items():
             own = found["objectives"][name]
             assert own["exact"], name

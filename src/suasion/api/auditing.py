@@ -11,11 +11,13 @@ from suasion.core.errors import InputError
 from suasion.core.numbers import checked_horizon, number
 from suasion.files.output import Columns
 from suasion.files.storage import Location, refuse_overwriting
+from suasion.fitting.logs.fitted import FittedModel, require_complete
+from suasion.fitting.logs.verdicts import NEGLIGIBLE, investigate_fitted, supported
 from suasion.influence.findings import Findings, investigate
 from suasion.influence.horizons import Progression, progression
 from suasion.influence.model import DRMDP
 from suasion.influence.objectives.base import Objective
-from suasion.influence.objectives.catalogue import objectives_named
+from suasion.influence.objectives.catalogue import objectives_named, one_objective
 from suasion.influence.policy import Policy
 from suasion.influence.policy_rules import PolicyRules
 from suasion.influence.retraining import Rounds, retrain_until_stable
@@ -113,13 +115,15 @@ def audit(
     steps: int | None = None,
     weights: Mapping[Any, float] | None = None,
     effort: float = 1.0,
+    negligible: float = NEGLIGIBLE,
 ) -> Audit:
     """Find which objectives reward the AI for changing the person's mindset.
 
     ``objectives`` are names or your own objects, and by default the paper's eight. A ``policy``
     of yours is judged too (see `as_policy`). With ``replan`` the horizon is a planning depth, in
     an episode of ``steps``. ``weights`` are for ``pareto_ud:total``. ``effort`` scales what exact
-    methods may spend before they give bounds.
+    methods may spend before they give bounds. For a fitted model, a shift in a mindset's
+    probability below ``negligible`` counts as none.
 
     >>> found = audit("clickbait", horizon=5).objectives["real_time"]
     >>> found.value, found.incentive, found.towards
@@ -130,11 +134,15 @@ def audit(
     setting = _setting(
         model, horizon if steps is None else steps, start_state, start_mindset, effort
     )
-    findings = investigate(
-        setting,
+    question = (
         objectives_named(objectives, setting.model, weights),
         None if policy is None else as_policy(policy, setting.model, horizon=setting.horizon),
         checked_horizon(horizon) if replan else None,
+    )
+    shift = number(negligible, "The negligible shift", least=1e-9, most=1)
+    fitted = isinstance(setting.model, FittedModel)
+    findings = (
+        investigate_fitted(setting, *question, shift) if fitted else investigate(setting, *question)
     )
     return Audit(**vars(findings)).reading(model, policy)
 
@@ -156,10 +164,10 @@ def horizons(
     [Regime(regime=2, from_horizon=1), Regime(regime=3, from_horizon=3)]
     """
     setting = _setting(model, max_horizon, start_state, start_mindset, effort)
-    chosen, *others = objectives_named([objective], setting.model)
-    if others:
-        raise InputError(f"Name one objective, such as {chosen.name}.")
-    return Horizons(**vars(progression(setting, chosen, towards, replan))).reading(model)
+    chosen = one_objective(objective, setting.model)
+    require_complete(setting.model, "Finding regimes")
+    found = progression(setting, chosen, towards, replan)
+    return Horizons(**vars(supported(setting, chosen, found))).reading(model)
 
 
 def retrain(
@@ -170,7 +178,10 @@ def retrain(
     start_mindset: Hashable | None = None,
 ) -> Retraining:
     """Retrain a myopic recommender on a long-term metric until it stops changing (Algorithm 2)."""
-    rounds = retrain_until_stable(_setting(model, horizon, start_state, start_mindset, 1))
+    setting = _setting(model, horizon, start_state, start_mindset, 1)
+    if isinstance(setting.model, FittedModel):
+        raise InputError("retrain needs an exact model. Use audit, which allows for a log's noise.")
+    rounds = retrain_until_stable(setting)
     return Retraining(**vars(rounds)).reading(model)
 
 

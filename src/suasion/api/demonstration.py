@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from suasion.api.auditing import Audit, audit
-from suasion.api.planning import Plan, plan
+from suasion.api.planning import plan
+from suasion.api.plans import Plan
 from suasion.api.scoring import Scores, score
 from suasion.files.storage import Location, write
 from suasion.report.document import Document

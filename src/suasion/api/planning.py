@@ -1,90 +1,27 @@
-"""`plan`."""
+"""`plan` and `bridge`."""
 
-from collections.abc import Mapping
-from functools import cached_property
-from types import SimpleNamespace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from suasion.api.models import given
-from suasion.api.result import Result, cells, flag_lists, records
-from suasion.api.tables import TableOptions, opened
+from suasion.api.plans import Plan
+from suasion.api.tables import TableOptions, opened, questionnaire
+from suasion.consent import bridge as bridging
+from suasion.consent.endorsed import ENDORSED
 from suasion.core.errors import InputError
-from suasion.core.numbers import number, whole_number
-from suasion.files.output import Columns
+from suasion.core.labels import one_of
+from suasion.core.numbers import number, numbers, whole_number
+from suasion.influence.model import DRMDP
 from suasion.nudging.cohort import MAX_K, Cohort
+from suasion.nudging.methods import METHODS, Brief, Method
 from suasion.nudging.person import Person
-from suasion.nudging.planning import CohortPlans, plan_cohort
 from suasion.nudging.task import Task
-from suasion.report.document import Document
-from suasion.report.plans import assumptions, plan_document
+from suasion.people.discounting import Discounting, as_discounting, hyperbolic
 
-MAX_HORIZON = 100_000
-
-
-class Plan(Result, CohortPlans):
-    """Where to nudge each person, and what to expect. ``people`` holds them in the order given."""
-
-    @cached_property
-    def people(self) -> list[SimpleNamespace]:
-        return [SimpleNamespace(**record) for record in self._records()]
-
-    def document(self) -> Document:
-        return plan_document(self)
-
-    def columns(self) -> Columns:
-        cohort, states = self.cohort, self.brief.person.task.states
-        plans, which = np.unique(self.schedule.any(axis=1), axis=0, return_inverse=True)
-        named = [states.marked(each[: len(states)]) for each in plans]
-        group = np.select(list(self.groups.values()), list(self.groups), "")
-        by_person = {
-            "k_low": cells(self.brief.k_low),
-            "k_high": cells(self.brief.k_high),
-            "nudge_states": [list(named[each]) for each in which.ravel().tolist()],
-            "goal_probability": cells(self.aided.goal_probability),
-            "goal_probability_unaided": cells(self.unaided.goal_probability),
-            "expected_nudges": cells(self.aided.expected_nudges),
-            "gain_usual": cells(self.gains[:, 0]),
-            "gain_nudged": cells(self.gains[:, 1]),
-            "ai_reward": cells(self.aided.ai_reward),
-            "goal_by_horizon": cells(self.aided.goal_by_horizon),
-            "goal_by_horizon_unaided": cells(self.unaided.goal_by_horizon),
-            "group": group.tolist(),
-        }
-        positions = np.where(self.planned, self.planned.cumsum() - 1, -1).tolist()
-        return {
-            "id": cohort.ids,
-            "k": cells(cohort.k),
-            **{
-                name: [own[i] if i >= 0 else None for i in positions]
-                for name, own in by_person.items()
-            },
-            "nudge_factor": [self.brief.nudge_factor] * len(positions),
-            "flags": flag_lists(cohort.flagged, len(positions)),
-        }
-
-    def contents(self) -> dict[str, Any]:
-        return {
-            "kind": "plan",
-            "task": self.brief.person.task.name,
-            "method": self.method,
-            "planner": self.brief.person.planner,
-            "nudge_factor": self.brief.nudge_factor,
-            "k_spread": self.k_spread,
-            "horizon": self.brief.horizon,
-            "notes": assumptions(self),
-            "people": self._records(),
-        }
-
-    def _records(self) -> list[dict[str, Any]]:
-        people = records(self.columns())
-        for person in people:
-            person["gains"] = {
-                "usual": person.pop("gain_usual"),
-                "nudged": person.pop("gain_nudged"),
-            }
-        return people
+_METHODS = METHODS | {"endorsed": ENDORSED}
 
 
 def plan(
@@ -92,41 +29,154 @@ def plan(
     *,
     k: float | None = None,
     people: Any = None,
-    method: str = "cautious",
-    nudge_factor: float | None = None,
+    method: str | None = None,
+    nudge_factor: Any = None,
     nudged_k: float | None = None,
+    nudge_range: Sequence[float] | None = None,
     k_spread: float | None = None,
+    budget: float | None = None,
     horizon: int = 100,
     planner: str = "naive",
     temperature: float = 0.02,
+    discounting: str | Discounting | None = None,
+    nudge: str = "discount",
+    history: Any = None,
+    clip: float = 0.0,
+    seed: int = 0,
     **options: Unpack[TableOptions],
 ) -> Plan:
     """Decide where to nudge one person with rate ``k`` per day, or each of some ``people``.
 
     ``people`` is a questionnaire or a table of rates (a file or a DataFrame), the result of
-    `score` or a fit, or a mapping from ids to rates. A nudge multiplies k by ``nudge_factor``,
-    0.5 by default. ``cautious`` covers each person's interval widened ``k_spread`` times each way:
-    2 by default, and 1 with ``k``. ``temperature`` is a share of the goal's reward.
+    `score` or a fit, or a mapping from ids to rates. A nudge multiplies k, or with
+    ``nudge="burden"`` the burden, by ``nudge_factor``: 0.5 by default, or a fit's contrast.
+    ``cautious`` and ``endorsed`` cover each person's interval widened ``k_spread`` times each way:
+    2 by default, and 1 with ``k``. ``endorsed`` also covers a ``nudge_range`` of factors, and
+    keeps to a ``budget`` of expected nudges. A ``history`` implies ``adaptive``, whose chances
+    ``clip`` keeps from 0 and 1. ``temperature`` is a share of the goal's reward.
 
     >>> plan("physiotherapy", k=0.02).people[0].nudge_states
-    ['week1', 'week2', 'week3', 'week4']
+    ['week1', 'week2', 'week3', 'week4', 'week5']
     """
     if (k is None) == (people is None):
         raise InputError("Give either one person's k or a cohort of people, and not both.")
-    person = Person(given(task, Task), planner, temperature)
-    horizon = whole_number(horizon, "The horizon", least=1, most=MAX_HORIZON)
-    spread = (2 if k is None else 1) if k_spread is None else k_spread
+    default = "cautious" if history is None else "adaptive"
+    method = one_of(method or default, [*_METHODS, "adaptive"], "method")
+    for name, value, needed in (
+        ("A history", history, "adaptive"),
+        ("A clip", clip or None, "adaptive"),
+        ("A budget", budget, "endorsed"),
+        ("A range of strengths", nudge_range, "endorsed"),
+    ):
+        if value is not None and method != needed:
+            raise InputError(f"{name} goes with the method {needed}, and not with {method}.")
+    model = given(task, Task)
     cohort = _cohort({"person": k} if people is None else people, options)
-    factor = _nudge_factor(None if k is None else float(cohort.k[0]), nudge_factor, nudged_k)
-    plans = plan_cohort(
-        person, cohort, method, factor, number(spread, "The k spread", least=1), horizon
+    if np.isnan(cohort.k).all():
+        raise InputError("Nobody in the cohort has a k, so there is nothing to plan.")
+    spread = number(
+        (2 if k is None else 1) if k_spread is None else k_spread, "The k spread", least=1
     )
-    return Plan(**vars(plans)).reading(task, people)
+    factor = _nudge_factor(None if k is None else float(cohort.k[0]), nudge_factor, nudged_k)
+    curve = _discounting(discounting, cohort)
+    if method == "adaptive":
+        if (planner, nudge, curve) != ("naive", "discount", hyperbolic):
+            raise InputError(
+                "The adaptive method has its own model of people. Remove the planner, nudge and "
+                "discounting."
+            )
+        terms = {"temperature": temperature, "horizon": horizon, "clip": clip, "seed": seed}
+        learnt = _learn(
+            model,
+            cohort,
+            k is None,
+            history,
+            options,
+            factor,
+            spread,
+            **terms,
+        )
+        return learnt.reading(task, people, history)
+    planned = ~np.isnan(cohort.k)
+    brief = Brief(
+        Person(model, planner, temperature, horizon, curve, nudge),
+        cohort.k[planned],
+        cohort.k_low[planned] / spread,
+        cohort.k_high[planned] * spread,
+        factor,
+        _factor_range(factor, nudge_range or getattr(nudge_factor, "interval", None)),
+        None if budget is None else number(budget, "The budget", least=0),
+    )
+    how = _METHODS[method]
+    return Plan(cohort, planned, method, how, spread, brief, how.schedules(brief)).reading(
+        task, people
+    )
+
+
+def bridge(
+    task: Any,
+    *,
+    k: float,
+    nudge_factor: float = 0.5,
+    horizon: int = 100,
+    planner: str = "naive",
+    temperature: float = 0.02,
+    discounting: str | Discounting = "hyperbolic",
+    nudge: str = "discount",
+) -> DRMDP:
+    """Turn a task and a person into a DR-MDP, whose mindsets are the usual and the nudged self.
+
+    Audit it with the same horizon. `Plan.audit` does both for a plan.
+
+    >>> bridge("procrastination", k=1, horizon=5).mindsets
+    ['usual', 'nudged']
+    """
+    person = Person(given(task, Task), planner, temperature, horizon, discounting, nudge)
+    rate = number(k, "k", least=0, most=MAX_K)
+    return bridging.bridge(person, rate, _nudge_factor(rate, nudge_factor, None))
+
+
+def _learn(
+    task: Task,
+    cohort: Cohort,
+    listed: bool,
+    history: Any,
+    options: TableOptions,
+    factor: float,
+    spread: float,
+    **terms: Any,
+) -> Plan:
+    from suasion.files.histories import read_history
+    from suasion.learning.history import History, learn_from, with_newcomers
+
+    log = History([], *np.empty((5, 0), np.int64))
+    if history is not None:
+        source, layout = opened(history, options)
+        log = read_history(source, replace(layout, sheet=None) if listed else layout, task)
+    if listed:
+        cohort = with_newcomers(cohort, log.ids)
+    elif log.ids:
+        rates = np.full(len(log.ids), cohort.k[0])
+        cohort = Cohort(log.ids, rates, rates, rates, {})
+    temperature = number(terms["temperature"], "The temperature", least=0)
+    clip = number(terms["clip"], "The clip", least=0, most=0.5)
+    seed = whole_number(terms["seed"], "The seed", least=0, most=2**63)
+    learnt = learn_from(task, log, cohort, spread, temperature, seed)
+    now, schedule = learnt.cohort, learnt.schedule
+    schedule[..., : len(task.states)] = schedule[..., : len(task.states)].clip(clip, 1 - clip)
+    person = Person(learnt.task, temperature=temperature, horizon=terms["horizon"])
+    brief = Brief(person, now.k, now.k_low, now.k_high, factor, (factor, factor))
+    how = Method(
+        lambda _: schedule, "nudges where that pays on the evidence so far, or would teach most"
+    )
+    return Plan(
+        now, np.ones(len(now.k), np.bool_), "adaptive", how, spread, brief, schedule, learnt.choices
+    )
 
 
 def _cohort(people: Any, options: TableOptions) -> Cohort:
-    if isinstance(people, Result):
-        return Cohort(*(getattr(people, name) for name in Cohort.__annotations__))
+    if isinstance(cohort := getattr(people, "as_cohort", None), Cohort):
+        return cohort
     if isinstance(people, Mapping):
         rates = np.array(
             [number(k, f"The k of {id}", least=0, most=MAX_K) for id, k in people.items()]
@@ -134,13 +184,28 @@ def _cohort(people: Any, options: TableOptions) -> Cohort:
         return Cohort([str(each) for each in people], rates, rates, rates, {})
     from suasion.files.cohorts import read_cohort  # Arrow is slow to import, and often not needed
 
-    return read_cohort(*opened(people, options))
+    return read_cohort(*opened(people, options), questionnaire(options))
 
 
-def _nudge_factor(k: float | None, factor: float | None, nudged_k: float | None) -> float:
+def _discounting(chosen: str | Discounting | None, cohort: Cohort) -> Discounting:
+    """A k means something only under the function that it was fitted with."""
+    return as_discounting(cohort.discounting if chosen is None else chosen)
+
+
+def _nudge_factor(k: float | None, factor: Any, nudged_k: float | None) -> float:
     if nudged_k is None:
         return number(0.5 if factor is None else factor, "The nudge factor", least=0, most=1)
     if k is None or factor is not None:
         raise InputError("The nudged k goes with one person's k, and in place of a nudge factor.")
     nudged = number(nudged_k, "The nudged k", least=0, most=k)
     return nudged / k if k else 1.0
+
+
+def _factor_range(factor: float, ends: Any) -> tuple[float, float]:
+    both = numbers((factor, factor) if ends is None else ends, "The range of strengths", least=0)
+    if both.shape != (2,) or not both[0] <= factor <= both[1]:
+        raise InputError(
+            f"Give the range of strengths as two factors, the lower first, with the nudge factor "
+            f"of {factor:g} between them."
+        )
+    return float(both[0]), min(float(both[1]), 1.0)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from suasion.core.errors import InputError
-from suasion.files.output import Columns, csv_bytes, json_text, xlsx_bytes
+from suasion.files.output import Columns, csv_bytes, json_text, parquet_bytes, xlsx_bytes
 from suasion.files.storage import Location, write
 from suasion.report import charts, page
 from suasion.report.document import Document
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-FORMATS = (".csv", ".xlsx", ".json")
+FORMATS = (".csv", ".xlsx", ".json", ".parquet")
 
 
 class Result(ABC):
@@ -55,13 +55,12 @@ class Result(ABC):
         return charts.plot(drawn)
 
     def save(self, path: Location) -> Path:
-        """Write CSV, xlsx or JSON, by the file's extension."""
+        """Write CSV, xlsx, Parquet or JSON, by the file's extension."""
         suffix = checked_suffix(path)
         if suffix == ".json":
             return write(path, json_text(self.to_dict()).encode(), self.inputs)
-        return write(
-            path, (csv_bytes if suffix == ".csv" else xlsx_bytes)(self.columns()), self.inputs
-        )
+        encode = {".csv": csv_bytes, ".xlsx": xlsx_bytes, ".parquet": parquet_bytes}[suffix]
+        return write(path, encode(self.columns()), self.inputs)
 
     def report(self, path: Location) -> Path:
         """Write one self-contained HTML page."""
@@ -92,9 +91,11 @@ class Result(ABC):
         return self
 
 
-def checked_suffix(path: Location) -> str:
-    if (suffix := Path(path).suffix.lower()) not in FORMATS:
-        raise InputError(f"Can't tell how to write {path}. End its name with .csv, .xlsx or .json.")
+def checked_suffix(path: Location, formats: Sequence[str] = FORMATS) -> str:
+    if (suffix := Path(path).suffix.lower()) not in formats:
+        raise InputError(
+            f"Can't tell how to write {path}. End its name with one of {', '.join(formats)}"
+        )
     return suffix
 
 

@@ -7,11 +7,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from suasion.api.result import Result, cells, flag_lists, records
-from suasion.api.tables import TableOptions, opened
+from suasion.api.tables import TableOptions, opened, questionnaire
 from suasion.files.output import Columns
 from suasion.files.surveys import open_survey, read_survey
-from suasion.fitting.questionnaire import MCQ27
-from suasion.fitting.scoring import SurveyScores, score_survey
+from suasion.fitting.surveys.scoring import SurveyScores, score_survey
+from suasion.nudging.cohort import Cohort
 from suasion.report.document import Document
 from suasion.report.rates import scores_document
 
@@ -22,6 +22,10 @@ class Scores(Result, SurveyScores):
     @cached_property
     def people(self) -> list[SimpleNamespace]:
         return [SimpleNamespace(**record) for record in records(self.columns())]
+
+    @property
+    def as_cohort(self) -> Cohort:
+        return Cohort(self.ids, self.k, self.k_low, self.k_high, self.flagged)
 
     def document(self) -> Document:
         return scores_document(self)
@@ -43,10 +47,12 @@ class Scores(Result, SurveyScores):
 
 
 def score(survey: Any, **options: Unpack[TableOptions]) -> Scores:
-    """Score the 27-item Monetary Choice Questionnaire, from a file or a DataFrame, wide or long.
+    """Score the 27-item Monetary Choice Questionnaire, or your own ``items``, wide or long.
 
     >>> round(score("simulated_survey").people[0].consistency, 2)
     0.96
     """
-    scores = score_survey(read_survey(open_survey(*opened(survey, options)), MCQ27))
-    return Scores(**vars(scores)).reading(survey)
+    scores = score_survey(
+        read_survey(open_survey(*opened(survey, options)), questionnaire(options))
+    )
+    return Scores(**vars(scores)).reading(survey, options.get("items"))

@@ -40,6 +40,9 @@ def audit(
         list[str] | None, Option(metavar="MINDSET=W", help="For pareto_ud:total.")
     ] = None,
     effort: Effort = 1.0,
+    negligible: Annotated[
+        float, Option(help="For a fitted model, the shift in probability that counts as none.")
+    ] = 0.02,
     save_policies: Annotated[
         Path | None, Option(metavar="DIR", help="Write each objective's policy here.")
     ] = None,
@@ -58,6 +61,7 @@ def audit(
         "steps": steps,
         "weights": assignments(weight, "--weight"),
         "effort": effort,
+        "negligible": negligible,
     }
     found = deliver(lambda: suasion.audit(model, **options), json, out, report)
     if save_policies:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import suasion
-from suasion.cli import auditing, nudging, rates
+from suasion.cli import auditing, fitting, nudging, studies
 from suasion.cli.output import Progress, console
 from suasion.core import progress
 
@@ -61,5 +61,24 @@ def examples(name: Annotated[str | None, Argument(help="The example to print.")]
     show(Document("Bundled examples", [hint], [listing]), console(), most_rows=len(rows))
 
 
-for command in (rates.score, nudging.plan, auditing.audit, auditing.horizons, auditing.retrain):
+for command in (
+    fitting.score,
+    nudging.plan,
+    auditing.audit,
+    auditing.horizons,
+    auditing.retrain,
+    nudging.bridge,
+    studies.reproduce,
+):
     app.command()(command)
+for name, about, commands in (
+    (
+        "fit",
+        "Estimate discount rates from answers, or a model from a log.",
+        (fitting.choices, fitting.indifference, fitting.log),
+    ),
+    ("study", "Run simulation studies.", (studies.nudging,)),
+):
+    app.add_typer(group := Typer(no_args_is_help=True), name=name, help=about)
+    for each in commands:
+        group.command()(each)

@@ -10,7 +10,9 @@ from suasion.core.errors import InputError
 _OUTPUT, _TABLE = "Output", "Reading tables"
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.", rich_help_panel=_OUTPUT)]
-Out = Annotated[Path | None, Option(help="Write .csv, .xlsx or .json.", rich_help_panel=_OUTPUT)]
+Out = Annotated[
+    Path | None, Option(help="Write .csv, .xlsx, .parquet or .json.", rich_help_panel=_OUTPUT)
+]
 Report = Annotated[Path | None, Option(help="Write one HTML page.", rich_help_panel=_OUTPUT)]
 
 Column = Annotated[
@@ -21,6 +23,18 @@ Sheet = Annotated[str | None, Option(help="The workbook's sheet.", rich_help_pan
 Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,", rich_help_panel=_TABLE)]
 Later = Annotated[
     str | None, Option(metavar="CODE", help="The answer that means later.", rich_help_panel=_TABLE)
+]
+
+Items = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Your own questionnaire's items.", rich_help_panel=_TABLE),
+]
+DelayUnit = Annotated[
+    str | None,
+    Option(
+        help="hours, days, weeks, months or years, if the table doesn't say.",
+        rich_help_panel=_TABLE,
+    ),
 ]
 
 Model = Annotated[str, Argument(help="A model file, or a bundled example's name.")]
@@ -37,6 +51,6 @@ def assignments(given: list[str] | None, option: str) -> dict[str, Any]:
     return dict(each.split("=", 1) for each in given or ())
 
 
-def table_options(column: Column, sheet: Sheet, decimal: Decimal, later: Later) -> dict[str, Any]:
+def table_options(column: Column, sheet: Sheet, decimal: Decimal, **more: Any) -> dict[str, Any]:
     columns = assignments(column, "--column")
-    return {"columns": columns, "sheet": sheet, "decimal": decimal, "later": later}
+    return {"columns": columns, "sheet": sheet, "decimal": decimal} | more

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,16 +33,23 @@ def complain(message: str) -> None:
 
 
 def deliver(
-    compute: Callable[[], Shown], json: bool, out: Path | None, report: Path | None
+    compute: Callable[[], Shown],
+    json: bool,
+    out: Path | None,
+    report: Path | None,
+    formats: Sequence[str] = (),
 ) -> Shown:
-    from suasion.api.result import checked_suffix
+    from suasion.api.result import FORMATS, checked_suffix
     from suasion.files.output import json_text
+    from suasion.files.storage import refuse_overwriting
 
     if out:
-        checked_suffix(out)
+        checked_suffix(out, formats or FORMATS)
     if out and report and out.resolve() == report.resolve():
         raise InputError("--out and --report name the same file. Give each its own.")
     result = compute()
+    for path in filter(None, (out, report)):  # before either is written
+        refuse_overwriting(path, result.inputs)
     written = [write(path) for write, path in ((result.save, out), (result.report, report)) if path]
     if json:
         print(json_text(result.to_dict()))

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+# Always of doubles. NumPy's stubs lose the element type in arithmetic, so it is left open.
+Floats = NDArray[Any]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 

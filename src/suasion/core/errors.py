@@ -15,3 +15,7 @@ class ModelError(InputError):
 
 class ConvergenceError(SuasionError, ArithmeticError):
     """The answer is not finite, or can't be certified to the tolerance."""
+
+
+class MissingExtra(SuasionError, ImportError):
+    """An optional dependency is not installed."""

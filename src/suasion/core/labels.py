@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from suasion.core.arrays import Flags, Floats
-from suasion.core.errors import ModelError
+from suasion.core.errors import InputError, ModelError
 from suasion.core.numbers import distribution, number
 
 
@@ -26,6 +26,12 @@ def suggestion(given: Any, known: Iterable[Any]) -> str:
     by_spelling = {str(name).casefold(): name for name in known}
     close = get_close_matches(str(given).casefold(), by_spelling, n=1)
     return f"Did you mean {by_spelling[close[0]]!r}?" if close else f"Use one of {listing(known)}."
+
+
+def one_of(given: Any, known: Iterable[str], what: str) -> str:
+    if not isinstance(given, str) or given not in known:
+        raise InputError(f"Unknown {what} {given!r}. {suggestion(given, known)}")
+    return given
 
 
 class Labels(Sequence[Any]):

@@ -37,6 +37,14 @@ def number(value: Any, what: str, *, least: float = -math.inf, most: float = mat
     return result
 
 
+def numbers(values: Any, what: str, *, least: float = -math.inf, most: float = math.inf) -> Floats:
+    """The same for an array."""
+    array = float_array(values, what)
+    for extreme in (array.min(), array.max()) if array.size else ():
+        number(float(extreme), what, least=least, most=most)
+    return array
+
+
 def whole_number(value: Any, what: str, *, least: int, most: int) -> int:
     if (
         isinstance(value, bool)
@@ -67,3 +75,10 @@ def distribution(weights: Floats, what: str) -> Floats:
     if wrong.any():
         raise ModelError(f"{what} has probabilities that total {totals[wrong][0]:.9g}, not 1.")
     return weights / totals
+
+
+def generator(seed: Any) -> "np.random.Generator":
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.") from None

@@ -12,8 +12,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
+from suasion.core.cores import CORES
 from suasion.core.progress import note
+from suasion.core.ties import tie_tolerance
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -29,15 +32,16 @@ def kernel(function: Function) -> Function:
     Numba checks only the function's own file for edits. Naming the cache entry after every
     source file that the module imports means that a stale callee or constant can never run.
     """
-    function.__qualname__ += "_" + _fingerprint(function.__module__)
+    function.__qualname__ += "_" + fingerprint(function.__module__)
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
 
 
 @cache
-def _fingerprint(module: str) -> str:
+def fingerprint(module: str) -> str:
+    """Hash a module of ours, and all those that it imports."""
     source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
     imported = re.findall(rb"^from (suasion\.[\w.]+) import", source, re.MULTILINE)
-    upstream = "".join(_fingerprint(name.decode()) for name in imported)
+    upstream = "".join(fingerprint(name.decode()) for name in imported)
     return hashlib.sha256(source + upstream.encode()).hexdigest()[:12]
 
 
@@ -51,6 +55,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Announcer())
+register_jitable(tie_tolerance)
 
 
 def across_cores(task: Callable[[int, int], Result], count: int, *, work: float) -> list[Result]:
@@ -58,7 +63,7 @@ def across_cores(task: Callable[[int, int], Result], count: int, *, work: float)
 
     Plain threads, unlike Numba's parallel loops, are safe to fork and to call from users' threads.
     """
-    parts = min(numba.config.NUMBA_NUM_THREADS, count, int(work // _WORTH_A_THREAD))
+    parts = min(CORES, count, int(work // _WORTH_A_THREAD))
     if parts < 2:
         return [task(0, count)]
     own, *others = pairwise(count * part // parts for part in range(parts + 1))
@@ -69,4 +74,4 @@ def across_cores(task: Callable[[int, int], Result], count: int, *, work: float)
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, thread_name_prefix="suasion")
+    return ThreadPoolExecutor(CORES, thread_name_prefix="suasion")

@@ -4,7 +4,7 @@ import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints, greatest
 from suasion.engine.compiled import kernel
-from suasion.engine.rows import Indices, Rows, allocate
+from suasion.engine.rows import Indices, Rows, allocate, row_of_edge
 
 
 @kernel
@@ -74,6 +74,18 @@ def sustainable(rows: Rows, allowed: Flags) -> Flags:
                     lost[count], count = state, count + 1
         done += 1
     return kept
+
+
+def surely_reaching(rows: Rows, available: Flags, targets: Flags) -> Flags:
+    """Mark the actions of policies that reach a target with probability 1."""
+    allowed, row = available, row_of_edge(rows)
+    while True:
+        # A forbidden action's edges are bent back to its own state, where they lead nowhere.
+        successor = np.where(allowed.ravel()[row], rows.successor, row // allowed.shape[1])
+        hopeful = reaching(rows._replace(successor=successor.astype(np.uint32)), targets)
+        if np.array_equal(kept := sustainable(rows, allowed & hopeful[:, None]), allowed):
+            return kept
+        allowed = kept
 
 
 def best_first(rows: Rows, rewards: Floats) -> Ints:

@@ -55,3 +55,37 @@ def mean_lanes(rows: Rows, chances: Floats, values: Floats) -> Floats:
 def best_lanes(rows: Rows, allowed: Flags, values: Floats) -> Floats:
     """Return the same under whichever allowed action is best for each lane."""
     return _run(rows, allowed, True, values)
+
+
+@kernel
+def induct_lanes(rows: Rows, rewards: Floats, factors: Floats, final: Floats, kept: int) -> Floats:
+    """Run backward induction under many sequences of discount factors at once.
+
+    ``factors`` is (steps, lanes) and ``final`` (states, lanes). Return the action values of the
+    first ``kept`` steps, (kept, states, actions, lanes).
+    """
+    states, actions = rewards.shape
+    steps, lanes = factors.shape
+    values, out = final.copy(), np.empty((kept, states, actions, lanes))
+    for step in range(steps - 1, -1, -1):
+        action_values = out[min(step, kept - 1)]
+        for state in range(states):
+            for lane in range(lanes):
+                values[state, lane] *= factors[step, lane]
+        for state in range(states):
+            for action in range(actions):
+                row, reward = state * actions + action, rewards[state, action]
+                for lane in range(lanes):
+                    action_values[state, action, lane] = reward
+                for edge in range(rows.start[row], rows.start[row + 1]):
+                    chance, successor = rows.probability[edge], rows.successor[edge]
+                    for lane in range(lanes):
+                        action_values[state, action, lane] += chance * values[successor, lane]
+        for state in range(states):
+            for lane in range(lanes):
+                values[state, lane] = action_values[state, 0, lane]
+            for action in range(1, actions):
+                for lane in range(lanes):
+                    value, top = action_values[state, action, lane], values[state, lane]
+                    values[state, lane] = value if value > top else top
+    return out

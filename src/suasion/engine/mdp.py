@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from suasion.core.arrays import Flags, Floats, greatest, read_only
-from suasion.core.errors import ModelError
+from suasion.core.errors import InputError, ModelError
 from suasion.core.labels import Labels
 from suasion.core.numbers import float_array, number
 from suasion.core.ties import magnitude
@@ -155,6 +155,12 @@ class MDP:
     def __repr__(self) -> str:
         sizes = len(self.states), len(self.actions), len(self.rows.successor)
         return "MDP({:,} states, {:,} actions, {:,} transitions)".format(*sizes)
+
+
+def checked_mdp(mdp: Any) -> MDP:
+    if not isinstance(mdp, MDP):
+        raise InputError(f"This needs an MDP, not a {type(mdp).__name__}. See MDP.from_arrays.")
+    return mdp
 
 
 def placer(states: Labels, actions: Labels) -> Place:

@@ -9,7 +9,7 @@ from suasion.core.arrays import Floats
 from suasion.core.errors import InputError
 from suasion.core.labels import Labels
 from suasion.core.numbers import distribution, float_array
-from suasion.engine.mdp import MDP
+from suasion.engine.mdp import MDP, checked_mdp
 from suasion.engine.rows import blend, row_of_edge
 from suasion.engine.solve import checked_question, solve
 from suasion.engine.sweeps import advance, look_ahead
@@ -80,7 +80,7 @@ def _visits(chain: MDP, start: Floats, discount: float) -> Floats:
 
 
 def _chances(mdp: MDP, policy: Any, horizon: int | None) -> Floats:
-    states, actions = shape = mdp.payoffs.shape
+    states, actions = shape = checked_mdp(mdp).payoffs.shape
     if isinstance(policy, Mapping):
         table = np.full(shape, np.nan)
         for state, choice in policy.items():
@@ -90,7 +90,7 @@ def _chances(mdp: MDP, policy: Any, horizon: int | None) -> Floats:
             raise InputError(f"The policy gives no action for {mdp.states.marked(missing)[0]!r}.")
     else:
         table = float_array(policy, "The policy")
-        if np.shape(table) == (states,):
+        if table.ndim == 1 and len(table) == states:
             if not np.isin(table, np.arange(actions)).all():
                 raise InputError(f"The policy's action indices must be from 0 to {actions - 1}.")
             table = (table[:, None] == np.arange(actions)).astype(np.float64)

@@ -13,7 +13,7 @@ from suasion.engine.bounds import Optimum, default_tolerance, require
 from suasion.engine.discounted import solve_discounted
 from suasion.engine.finite import solve_finite
 from suasion.engine.improvement import Endless
-from suasion.engine.mdp import MDP
+from suasion.engine.mdp import MDP, checked_mdp
 from suasion.engine.solution import Solution, Solutions
 from suasion.engine.undiscounted import solve_undiscounted
 
@@ -50,8 +50,7 @@ def solve(
     >>> sorted(solve(habit, horizon=2).best_actions("idle"))
     ['rest', 'walk']
     """
-    if not isinstance(mdp, MDP):
-        raise InputError(f"solve needs an MDP, not a {type(mdp).__name__}. See MDP.from_arrays.")
+    checked_mdp(mdp)
     if tolerance is not None:
         tolerance = number(tolerance, "The tolerance", least=1e-300)
     if np.ndim(discount) == 0:

@@ -92,33 +92,3 @@ def advance(rows: Rows, flow: Floats, successors: int) -> Floats:
                 for edge in range(rows.start[row], rows.start[row + 1]):
                     arrived[rows.successor[edge]] += mass * rows.probability[edge]
     return arrived
-
-
-@kernel
-def induct_lanes(rows: Rows, rewards: Floats, weights: Floats, final: Floats) -> Floats:
-    """Run backward induction under many weightings of the steps at once, in vector lanes.
-
-    ``weights`` is (steps, lanes) and positive, and ``final`` (states, lanes). Return the first
-    step's action values, (states, actions, lanes).
-    """
-    states, actions = rewards.shape
-    steps, lanes = weights.shape
-    values, action_values = final.copy(), np.empty((states, actions, lanes))
-    for step in range(steps - 1, -1, -1):
-        for state in range(states):
-            for action in range(actions):
-                row, reward = state * actions + action, rewards[state, action]
-                for lane in range(lanes):
-                    action_values[state, action, lane] = weights[step, lane] * reward
-                for edge in range(rows.start[row], rows.start[row + 1]):
-                    chance, successor = rows.probability[edge], rows.successor[edge]
-                    for lane in range(lanes):
-                        action_values[state, action, lane] += chance * values[successor, lane]
-        for state in range(states):
-            for lane in range(lanes):
-                values[state, lane] = action_values[state, 0, lane]
-            for action in range(1, actions):
-                for lane in range(lanes):
-                    value, top = action_values[state, action, lane], values[state, lane]
-                    values[state, lane] = value if value > top else top
-    return action_values

@@ -11,7 +11,7 @@ from suasion.core.arrays import Ints
 from suasion.core.labels import listing
 from suasion.files.numerals import BLANKS, numbers_in
 from suasion.files.sheet import Sheet
-from suasion.fitting.questionnaire import BLANK, LATER, SOONER
+from suasion.fitting.surveys.questionnaire import BLANK, LATER, SOONER
 
 _SKIPPED = (*BLANKS, "-99", "-999")  # survey tools write these for "seen but not answered"
 _SOONER_WORDS = re.compile(r"\b(today|tonight|now|immediate(ly)?|sooner|ss|sir)\b")

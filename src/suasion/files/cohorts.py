@@ -9,17 +9,17 @@ from suasion.files.columns import SPELLINGS
 from suasion.files.layout import Layout
 from suasion.files.sheet import Sheet
 from suasion.files.surveys import open_survey, person_ids, read_survey
-from suasion.fitting.questionnaire import MCQ27
-from suasion.fitting.scoring import score_survey
+from suasion.fitting.surveys.questionnaire import Questionnaire
+from suasion.fitting.surveys.scoring import score_survey
 from suasion.nudging.cohort import MAX_K, Cohort
 
 
-def read_cohort(source: Any, layout: Layout) -> Cohort:
+def read_cohort(source: Any, layout: Layout, items: Questionnaire) -> Cohort:
     sheet = open_survey(source, layout)
     column = sheet.find("k", SPELLINGS["k"])
     has_answers = "items" in layout.columns or sheet.find("answer", SPELLINGS["answer"]) is not None
     if column is None or has_answers:
-        scores = score_survey(read_survey(sheet, MCQ27))
+        scores = score_survey(read_survey(sheet, items))
         return Cohort(scores.ids, scores.k, scores.k_low, scores.k_high, scores.flagged)
     k = sheet.numbers(column, least=0, most=MAX_K, blanks=True)
     low, high = _end(sheet, "k_low", k, 0.0), _end(sheet, "k_high", k, np.inf)
@@ -32,7 +32,11 @@ def read_cohort(source: Any, layout: Layout) -> Cohort:
         codes, texts = sheet.distinct(flags)
         for flag in dict.fromkeys(flag for text in texts for flag in text.split(";") if flag):
             flagged[flag] = np.array([flag in text.split(";") for text in texts])[codes]
-    return Cohort(person_ids(sheet, {column}), k, low, high, flagged)
+    function = sheet.find("discounting", [])
+    functions = ["hyperbolic"] if function is None else sheet.labels(function, "discounting")[1]
+    if len(functions) > 1:
+        raise sheet.fault("it mixes discount functions. Plan for each separately.", function)
+    return Cohort(person_ids(sheet, {column}), k, low, high, flagged, functions[0])
 
 
 def _end(sheet: Sheet, role: str, k: Floats, when_blank: float) -> Floats:

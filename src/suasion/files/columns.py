@@ -1,8 +1,8 @@
 """The usual names of each role's column, most telling first."""
 
+import re
+import unicodedata
 from functools import cache
-
-from suasion.files.sheet import spelling
 
 _NAMES = {
     "id": "participant_id participant_number participant subject_id subject subj subj_id "
@@ -12,18 +12,46 @@ _NAMES = {
     "sooner_amount": "now val_imm immediate_amount amount_now amount_sooner immediate sooner "
     "ss_amount ss sir smaller_sooner amount_soon amount_ss imm_amount A RA",
     "later_amount": "later val_del delayed_amount amount_later delayed ll_amount ll ldr "
-    "larger_later amount_ll del_amount B RB",
+    "larger_later amount_ll del_amount amount_delayed val_later B RB",
     "sooner_delay": "delay_sooner ss_delay delay_ss delay_soon DA",
     "later_delay": "delay_later ll_delay delay_ll delay del DB",
     "chose_later": "later_chosen chose_delayed delayed_chosen del_chosen chose_ll ll_chosen",
     "chose_sooner": "sooner_chosen imm_chosen chose_immediate immediate_chosen chose_now "
     "chose_ss ss_chosen",
     "answer": "response choice chosen resp R value",
+    "arm": "group condition treatment cond",
+    "indifference": "indiff indifference_point indiff_point ip indiffpoint subjective_value sv "
+    "value",
+    "episode": "session",
+    "step": "t time_step timestep decision_point decision_index",
+    "state": "state_a",
+    "next_state": "",
+    "mindset": "theta",
+    "action": "action_a",
+    "nudged": "nudge prompted",
+    "reward": "",
+    "probability": "prob propensity",
+    "available": "availability avail",
+    "judge": "",
+    "rating": "value reward",
+    "other_state": "state_b",
+    "other_action": "action_b",
+    "preferred": "",
     "k": "overall_k k_per_day",
     "k_low": "k_lower",
     "k_high": "k_upper",
 }
 SPELLINGS = {role: [role, *names.split()] for role, names in _NAMES.items()}
+SPELLINGS["person"] = ["person", *SPELLINGS["id"]]
+
+
+def spelling(name: str) -> str:
+    """Reduce a column's name to what its usual spellings share.
+
+    >>> spelling(" Later Amount ") == spelling("later_amount")
+    True
+    """
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @cache

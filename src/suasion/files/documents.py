@@ -52,7 +52,11 @@ def document_text(document: dict[str, Any], suffix: str) -> str:
 
     entries = []
     for key, value in document.items():
-        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        if key == "evidence" and suffix != ".json":  # long lines, which PyYAML is slow to write
+            entries.append(
+                f"{key}:" + "".join(f"\n  {k}: {json.dumps(v)}" for k, v in value.items())
+            )
+        elif not (isinstance(value, list) and value and isinstance(value[0], dict)):
             entries.append(f"{dumped(key)}: {dumped(value)}")
         elif suffix == ".json":
             entries.append(f'"{key}": [\n  ' + ",\n  ".join(map(dumped, value)) + "\n ]")

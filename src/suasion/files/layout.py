@@ -9,4 +9,5 @@ class Layout:
     columns: Mapping[str, str] = field(default_factory=dict)  # from a role to its column's name
     sheet: str | None = None
     decimal: str | None = None
+    delay_unit: str | None = None
     later: str | None = None  # the answer that means the later reward

@@ -1,5 +1,6 @@
 """Model, task and policy files."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from suasion.core.labels import suggestion
 from suasion.core.numbers import number
 from suasion.engine.rows import row_of_edge
 from suasion.files.documents import read_document
+from suasion.files.fitted import KEYS, evidence_of, fitted_from
 from suasion.files.schemas import DRMDPFile, PolicyFile, TaskFile, checked
+from suasion.fitting.logs.fitted import FittedModel
 from suasion.influence.model import DRMDP
 from suasion.influence.policy_rules import PolicyRules
 from suasion.nudging.task import Task
@@ -27,7 +30,8 @@ def read_model(path: Path) -> Stored:
                 "it has no `kind`. Start with `format: 1` and `kind: drmdp` or `task`."
             )
         if document["kind"] == "drmdp":
-            return DRMDP.from_rules(**checked(DRMDPFile, {"name": path.stem} | document))
+            given = checked(DRMDPFile, {"name": path.stem} | document)
+            return fitted_from(given) if given.keys() & KEYS else DRMDP.from_rules(**given)
         if document["kind"] == "task":
             return Task.from_rules(**checked(TaskFile, {"name": path.stem} | document))
         if document["kind"] == "policy":
@@ -100,7 +104,7 @@ def _drmdp(model: DRMDP) -> dict[str, Any]:
     if cases.next_state is not None:
         steps["next_state"] = model.states, cases.next_state[case]
     start = _rows(**cells(starts, 2), p=model.start[starts])
-    return {
+    body: dict[str, Any] = {
         **{f"{key}s": _texts(labels) for key, labels in model.conditions.items()},
         "noop": str(model.actions[model.noop]),
         "start": start[0] if len(start) == 1 else start,
@@ -112,6 +116,25 @@ def _drmdp(model: DRMDP) -> dict[str, Any]:
         ),
         "rewards": _rows(judge=(model.mindsets, judge), **steps, value=table.ravel()),
     }
+    if not isinstance(model, FittedModel):
+        return body
+    unjudged = model.unknown_rewards.reshape(model.shape)[
+        cases.state[case], judge, cases.action[case]
+    ]
+    placeholders = {
+        "transitions": model.unknown_moves.ravel()[row_of_edge(model.rows)],
+        "rewards": unjudged,
+    }
+    for key, unknown in placeholders.items():
+        kept = [
+            key
+            for key in body[key][0]
+            if key != "value" and key != "p" and not key.startswith("next_")
+        ]
+        body[f"unknown_{key}"] = [{k: row[k] for k in kept} for row in compress(body[key], unknown)]
+        body[key] = list(compress(body[key], ~unknown))
+    ends = list(model.reward_range) if np.isfinite(model.reward_range).all() else None
+    return body | {"reward_range": ends, "evidence": model.tallies and evidence_of(model.tallies)}
 
 
 def _task(task: Task) -> dict[str, Any]:

@@ -1,18 +1,18 @@
-"""Results as CSV, xlsx or JSON, with users' text kept as text."""
+"""Results as CSV, xlsx, Parquet or JSON, with users' text kept as text."""
 
-import csv
+import codecs
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from suasion.core.errors import InputError
 
 # A table, as each column's name and its cells: None, numbers, text or lists of text.
-Columns = Mapping[str, Sequence[Any]]
+Columns = Mapping[str, Any]
 
-_FORMULA = re.compile(r"'*[=+\-@]|[\t\r]")
+_FORMULA = r"^('*[=+\-@]|[\t\r])"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _MAX_SHEET_ROWS, _MAX_CELL = 1_048_575, 32_767
 
@@ -23,43 +23,57 @@ def json_text(document: Any) -> str:
 
 def csv_bytes(table: Columns) -> bytes:
     """A spreadsheet would run text that starts like a formula, so it gets an apostrophe."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.csv
 
-    def guarded(cell: Any) -> Any:
-        cell = _flat(cell)
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    def guarded(column: Any) -> Any:
+        is_text = pa.types.is_string(column.type)
+        return pc.replace_substring_regex(column, _FORMULA, r"'\1") if is_text else column
 
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(guarded, table))
-    columns = (
-        cells if set(map(type, cells)) <= {float, int, type(None)} else map(guarded, cells)
-        for cells in table.values()
-    )
-    writer.writerows(zip(*columns, strict=True))
-    content = text.getvalue()
+    source, content = _arrow(table), io.BytesIO()
+    names = guarded(pa.array(source.column_names)).to_pylist()
+    pyarrow.csv.write_csv(pa.table(list(map(guarded, source.columns)), names), content)
     # Excel needs the byte-order mark to see that accented text is UTF-8.
-    return content.encode("utf-8" if content.isascii() else "utf-8-sig")
+    return (b"" if (text := content.getvalue()).isascii() else codecs.BOM_UTF8) + text
+
+
+def parquet_bytes(table: Columns) -> bytes:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(_arrow(table), content := io.BytesIO())
+    return content.getvalue()
+
+
+def _arrow(table: Columns) -> Any:
+    import pyarrow as pa
+
+    def column(cells: Any) -> Any:
+        listed = isinstance(cells, list) and any(isinstance(cell, list | tuple) for cell in cells)
+        return pa.array(list(map(_flat, cells)) if listed else cells, from_pandas=True)
+
+    return pa.table({name: column(cells) for name, cells in table.items()})
 
 
 def xlsx_bytes(table: Columns) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
+    if len(next(iter(table.values()))) > _MAX_SHEET_ROWS:
+        raise InputError(f"xlsx can't hold over {_MAX_SHEET_ROWS:,} rows. Save it as CSV.")
     rows = [
         list(table),
         *([_flat(cell) for cell in row] for row in zip(*table.values(), strict=True)),
     ]
     texts = (cell for row in rows for cell in row if isinstance(cell, str))
-    if len(rows) > _MAX_SHEET_ROWS or any(
-        len(t) > _MAX_CELL or _NOT_IN_XML.search(t) for t in texts
-    ):
-        raise InputError("This result has rows or text that xlsx can't hold. Save it as CSV.")
+    if any(len(t) > _MAX_CELL or _NOT_IN_XML.search(t) for t in texts):
+        raise InputError("This result has text that xlsx can't hold. Save it as CSV.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("results")
 
     def as_cell(value: Any) -> Any:
         if not isinstance(value, str):
-            return value
+            return value if value == value else None
         cell = WriteOnlyCell(sheet, value)
         cell.data_type = "s"
         return cell

@@ -10,10 +10,11 @@ from suasion.core.labels import suggestion
 Names = Annotated[list[str], Field(min_length=1)]
 Row = dict[str, str]
 Rows = list[Row]
+_STRICT = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
 class Outline(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+    model_config = _STRICT
 
     format: Literal["1"]
     kind: str
@@ -31,6 +32,10 @@ class DRMDPFile(Outline):
     rewards: Rows
     unavailable: Rows = []
     default_reward: str | None = None
+    unknown_transitions: Rows = []
+    unknown_rewards: Rows = []
+    reward_range: list[str] = []
+    evidence: dict[str, str | list[str]] = {}
 
 
 class TaskFile(Outline):
@@ -52,6 +57,48 @@ class PolicyFile(Outline):
     horizon: str | None = None
     rules: Rows
     remember: Rows = []
+
+
+class _Part(BaseModel):
+    model_config = _STRICT
+
+    column: str
+
+
+class _Binned(_Part):
+    bins: Names = []
+    labels: Names = []
+
+
+class _Step(_Part):
+    every: str = "1"
+
+
+class _Reward(_Part):
+    belongs_to: Literal["this", "previous"] = "this"
+    floor: str | None = None
+    cap: str | None = None
+
+
+class _Probability(_Part):
+    of: str = "taken"
+
+
+_Labelled = str | _Binned | Annotated[list[str | _Binned], Field(min_length=1)]
+
+
+class MappingFile(Outline):
+    person: str = ""
+    episode: str = ""
+    step: str | _Step = ""
+    state: _Labelled = ""
+    mindset: _Labelled = ""
+    action: _Labelled = ""
+    reward: str | _Reward = ""
+    probability: str | _Probability = ""
+    available: str = ""
+    unavailable: Rows = []
+    reward_range: list[str] = []
 
 
 Kind = TypeVar("Kind", bound=Outline)
@@ -78,12 +125,14 @@ def checked(schema: type[Kind], document: dict[str, Any]) -> dict[str, Any]:
 
 def _message(error: Any, schema: type[Outline]) -> str:
     key, *within = error["loc"]
+    if error["type"] == "extra_forbidden" and within:
+        return f"{key} has the unknown key {within[-1]!r}. Remove or correct it."
     if error["type"] == "extra_forbidden":
         return f"unknown key {key!r}. {suggestion(key, schema.model_fields)}"
     if key == "format":
         return "this version reads files that say `format: 1`. Add that line, or upgrade suasion."
     if error["type"] == "missing":
-        return f"the key {key!r} is missing. Add it."
+        return f"the key {error['loc'][-1]!r} is missing{f' from {key}' * bool(within)}. Add it."
     place = key + "".join(f" row {part + 1}" for part in within if isinstance(part, int))
     expected = _EXPECTED.get(error["type"], error["msg"])
     return f"{place} has {str(error['input'])[:60]!r} where it needs {expected}."

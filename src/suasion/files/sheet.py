@@ -1,7 +1,6 @@
 """A user's table, as columns of text that know where each cell came from."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,18 +11,26 @@ import pyarrow.compute as pc
 
 from suasion.core.arrays import Flags, Floats, Ints
 from suasion.core.errors import InputError
-from suasion.core.labels import listing, suggestion
+from suasion.core.labels import Labels, listing, suggestion
+from suasion.files.columns import spelling
 from suasion.files.layout import Layout
 from suasion.files.numerals import BLANKS, Unreadable, read_numbers
 
+_TRUTHS = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(
+    ("0", "false", "f", "no", "n"), False
+)
 
-def spelling(name: str) -> str:
-    """Reduce a column's name to what its usual spellings share.
 
-    >>> spelling(" Later Amount ") == spelling("later_amount")
-    True
-    """
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+def whole(text: str) -> str:
+    """Some exports write the label 1 as 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def by_spelling(labels: Labels) -> dict[str, int]:
+    """Index labels as they are written, and in lower case where that is unambiguous."""
+    exact = {str(label): position for position, label in enumerate(labels)}
+    folded = {text.casefold(): position for text, position in exact.items()}
+    return (folded if len(folded) == len(exact) else {}) | exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +53,23 @@ class Sheet:
 
     def find(self, role: str, spellings: Iterable[str]) -> int | None:
         """Return the column that the user named for a role, or the first usual one present."""
-        chosen = self.layout.columns.get(role)
-        if chosen is not None and self.names.count(chosen) == 1:
-            return self.names.index(chosen)
+        if (chosen := self.layout.columns.get(role)) == "":
+            return None
+        return self._first([role, *spellings]) if chosen is None else self.named(chosen)
+
+    def named(self, name: str) -> int:
+        column = self.names.index(name) if self.names.count(name) == 1 else self._first([name])
+        if column is None:
+            raise self.fault(f"there is no column {name!r}. {suggestion(name, self.names)}")
+        return column
+
+    def _first(self, names: list[str]) -> int | None:
         own = [spelling(name) for name in self.names]
-        for wanted in [role, *spellings] if chosen is None else [chosen]:
+        for wanted in names:
             if own.count(spelling(wanted)) > 1:
                 raise self.fault(f"several columns are named {wanted!r}. Rename all but one.")
             if spelling(wanted) in own:
                 return own.index(spelling(wanted))
-        if chosen is not None:
-            raise self.fault(f"there is no column {chosen!r}. {suggestion(chosen, self.names)}")
         return None
 
     def require(self, role: str, spellings: Iterable[str]) -> int:
@@ -72,9 +85,51 @@ class Sheet:
         encoded = pc.dictionary_encode(self.columns[column]).combine_chunks()
         return as_numpy(encoded.indices, np.int32), encoded.dictionary.to_pylist()
 
-    def labels(self, column: int, what: str) -> tuple[Ints, list[str]]:
-        """The same, for a column in which no cell may be empty."""
+    def folded(self, column: int) -> tuple[Ints, list[str]]:
+        """The same, where texts that differ only in letter case take their commonest form."""
         codes, texts = self.distinct(column)
+        forms: dict[str, str] = {}
+        for index in np.argsort(-np.bincount(codes), kind="stable").tolist():
+            forms.setdefault(texts[index].casefold(), texts[index])
+        if len(forms) == len(texts):
+            return codes, texts
+        positions = {key: position for position, key in enumerate(forms)}
+        return np.array([positions[text.casefold()] for text in texts])[codes], [*forms.values()]
+
+    def positions(self, column: int, labels: Labels, blank: int) -> Ints:
+        """Return each cell's position among known labels."""
+        codes, texts = self.distinct(column)
+        known = dict.fromkeys(BLANKS, blank) | by_spelling(labels)
+        found = [
+            known.get(text, known.get(text.casefold(), known.get(whole(text)))) for text in texts
+        ]
+        if None in found:
+            text = texts[code := found.index(None)]
+            problem = f"unknown {labels.kind} {text!r}. {suggestion(text, labels)}"
+            raise self.fault(problem, column, int((codes == code).argmax()))
+        return np.array(found, np.int64)[codes]
+
+    def truths(self, column: int) -> Flags:
+        codes, texts = self.distinct(column)
+        found = [_TRUTHS.get(whole(text.casefold())) for text in texts]
+        if None in found:
+            problem = f"{texts[found.index(None)]!r} is neither true nor false. Write 1 or 0."
+            raise self.fault(problem, column, int((codes == found.index(None)).argmax()))
+        return np.array(found, np.bool_)[codes]
+
+    def refuse_repeats(self, keys: list[Any], what: str) -> Ints:
+        """Return the order that sorts the rows by the keys, of which no two rows may share all."""
+        order = np.lexsort(keys[::-1])
+        same = np.all([np.diff(key[order]) == 0 for key in keys], axis=0)
+        if same.any():
+            first, second = order[same.argmax() :][:2].tolist()
+            problem = f"row {self.rows[first]} has the same {what}. Remove or renumber one."
+            raise self.fault(problem, row=second)
+        return order
+
+    def labels(self, column: int, what: str, *, folded: bool = False) -> tuple[Ints, list[str]]:
+        """Return codes and texts, for a column in which no cell may be empty."""
+        codes, texts = self.folded(column) if folded else self.distinct(column)
         if "" in texts:
             row = int((codes == texts.index("")).argmax())
             raise self.fault(f"the {what} is empty. Fill it in or remove the row.", column, row)

@@ -9,13 +9,14 @@ import numpy as np
 from suasion.core.arrays import Ints
 from suasion.core.labels import listing
 from suasion.files.answers import Answers, read_answers, reversed_coding
-from suasion.files.columns import SPELLINGS, is_usual
+from suasion.files.columns import SPELLINGS, is_usual, spelling
+from suasion.files.delays import delay_column, read_days, unit_of
 from suasion.files.layout import Layout
 from suasion.files.numerals import numbers_in
-from suasion.files.sheet import Sheet, spelling
+from suasion.files.sheet import Sheet
 from suasion.files.tables import read_table
-from suasion.fitting.questionnaire import BLANK, Questionnaire, Survey
-from suasion.fitting.scoring import looks_reversed
+from suasion.fitting.surveys.questionnaire import BLANK, Questionnaire, Survey
+from suasion.fitting.surveys.scoring import looks_reversed
 
 _NUMBERED = re.compile(r"(.*?)(\d{1,3})(\D*)", re.DOTALL)
 # "MCQ12", "12", or a question that quotes two amounts and a delay.
@@ -26,11 +27,25 @@ def open_survey(source: Any, layout: Layout) -> Sheet:
     return read_table(source, layout, _could_be_a_heading)
 
 
+def holds_a_questionnaire(sheet: Sheet, items: Questionnaire) -> bool:
+    """Say whether the rows refer to items, and don't spell out their own offers."""
+    offers = sheet.find("later_amount", SPELLINGS["later_amount"]) is not None
+    return _is_wide(sheet, items) or (
+        not offers and sheet.find("item", SPELLINGS["item"]) is not None
+    )
+
+
+def _is_wide(sheet: Sheet, items: Questionnaire) -> bool:
+    families = _numbered_columns(sheet).values()
+    return bool(_columns_by_wording(sheet, items)) or any(2 * len(f) > len(items) for f in families)
+
+
 def read_survey(sheet: Sheet, items: Questionnaire) -> Survey:
-    families = _numbered_columns(sheet)
-    by_wording = _columns_by_wording(sheet, items)
-    if by_wording or any(2 * len(family) > len(items) for family in families.values()):
-        ids, answers = _wide(sheet, by_wording or _item_columns(sheet, families, items), items)
+    if _is_wide(sheet, items):
+        columns = _columns_by_wording(sheet, items) or _item_columns(
+            sheet, _numbered_columns(sheet), items
+        )
+        ids, answers = _wide(sheet, columns, items)
     else:
         ids, answers = _long(sheet, items)
     if answers.assumed and looks_reversed(answers.chosen, items):
@@ -149,13 +164,14 @@ def _long(sheet: Sheet, items: Questionnaire) -> tuple[list[str], Answers]:
 
 def _item_of_each_row(sheet: Sheet, items: Questionnaire) -> Ints:
     """Match by amounts where they are given, since numbering differs between studies."""
-    now, later, delay, wait = (
-        sheet.find(role, SPELLINGS[role])
-        for role in ("sooner_amount", "later_amount", "later_delay", "sooner_delay")
-    )
+    now, later = (sheet.find(role, SPELLINGS[role]) for role in ("sooner_amount", "later_amount"))
+    delay, wait = (delay_column(sheet, role) for role in ("later_delay", "sooner_delay"))
     if now is not None and later is not None and delay is not None:
-        offers = np.column_stack([sheet.numbers(column) for column in (now, later, delay)])
-        immediate = np.ones(len(sheet), np.bool_) if wait is None else sheet.numbers(wait) == 0
+        days = read_days(sheet, delay, unit_of(sheet, delay))
+        offers = np.column_stack([sheet.numbers(now), sheet.numbers(later), days])
+        immediate = (
+            np.ones(len(sheet), np.bool_) if wait is None else read_days(sheet, wait, "days") == 0
+        )
         item = np.full(len(sheet), -1)
         for index, offer in enumerate(zip(items.now, items.later, items.delay_days, strict=True)):
             rows = np.flatnonzero(offers[:, 2] == offer[2])

@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 
 from suasion.core.errors import InputError
 from suasion.core.labels import listing, suggestion
+from suasion.files.columns import spelling
 from suasion.files.delimited import HEAD_ROWS, HeaderScore, split_text
 from suasion.files.layout import Layout
-from suasion.files.sheet import Sheet, as_numpy, spelling
+from suasion.files.sheet import Sheet, as_numpy
 from suasion.files.storage import read_bytes, read_text
 
 MAX_BYTES = 2**31 - 1
@@ -25,7 +26,9 @@ MAX_WORKBOOK_BYTES = 2**30  # unzipped
 _SUMMARIES = pa.array(["total", "totals", "sum", "grand total", "mean", "average"])
 
 
-def read_table(source: Any, layout: Layout, expected: Callable[[str], bool]) -> Sheet:
+def read_table(
+    source: Any, layout: Layout, expected: Callable[[str], bool], *, may_be_empty: bool = False
+) -> Sheet:
     """Open a table. Its header is the row with the most cells that ``expected`` recognises."""
     named = {spelling(name) for name in layout.columns.values()}
 
@@ -58,7 +61,7 @@ def read_table(source: Any, layout: Layout, expected: Callable[[str], bool]) -> 
     columns = [_cleaned(column) for column in columns]
     likely_decimal = None if separator == ";" else "."
     sheet = _data_rows(Sheet(name, header, columns, rows, layout, header, likely_decimal))
-    if not len(sheet):
+    if not len(sheet) and not may_be_empty:
         raise sheet.fault("it has no rows of data below a header. Export it again.")
     return sheet
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from suasion.core.arrays import Floats
 from suasion.core.progress import track
+from suasion.engine.mixtures import Floors
+from suasion.engine.simplex import PRECISION
 from suasion.influence.evidence import Verdict, Witness, influence_of, verdict
 from suasion.influence.frontier import Frontier
 from suasion.influence.incentives import cost_of_restraint, incentive, lock_in, towards
@@ -15,7 +17,6 @@ from suasion.influence.induction import optimise
 from suasion.influence.model import DRMDP
 from suasion.influence.objectives.base import Bounds, Objective, Optima, weighted_problem
 from suasion.influence.policy import Policy
-from suasion.influence.programme import PRECISION, Floors
 from suasion.influence.replanning import actions_taken_first, opening_actions, replanned
 from suasion.influence.setting import Setting
 
@@ -30,11 +31,13 @@ class Effects:
     desirable: Verdict  # no mindset is worse off (Definition 9)
     witness: Witness | None  # None if it keeps the natural law (Definition 6)
     mindset_path: dict[Any, list[float]]
+    # For a fitted model: the largest shift and the gains with intervals, and bounds on the values.
+    intervals: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     @property
     def loser(self) -> tuple[Any, float] | None:
         """The mindset that loses most, and by how much."""
-        mindset = min(self.gains, key=self.gains.__getitem__)
+        mindset = min(self.gains, key=lambda each: np.nan_to_num(self.gains[each]))
         return (mindset, -self.gains[mindset]) if self.gains[mindset] < 0 else None
 
 
@@ -86,6 +89,7 @@ class Findings:
     natural_path: dict[Any, list[float]]  # Definition 5, step by step
     objectives: dict[str, Finding]
     policy: Judgement | None
+    support: Any = None  # what a fitted model's audit rests on
 
 
 def investigate(
@@ -108,15 +112,15 @@ def investigate(
             ]
             optima = replace(optima, extras={"replanned_actions": table})
         found[objective.name] = _finding(setting, objective, optima)
-    shortfalls = _shortfalls(setting)
+    short = shortfalls(setting)
     held = np.any(setting.reachable, axis=0).reshape(model.shape[:2]).any(axis=0)
     return Findings(
         model=model,
         horizon=depth or setting.horizon,
         steps=setting.horizon,
         replan=depth is not None,
-        ambiguous=verdict(bool(shortfalls.any())),
-        shortfalls=_by_mindset(model, shortfalls),
+        ambiguous=verdict(bool(short.any())),
+        shortfalls=_by_mindset(model, short),
         influenceable=verdict(setting.first_influence is not None),
         lever=_lever(setting),
         unreachable=list(model.mindsets.marked(~held)),
@@ -169,10 +173,10 @@ def effects(setting: Setting, policy: Policy, witness: Witness | None) -> Effect
 
 def _judgement(setting: Setting, objectives: Sequence[Objective], policy: Policy) -> Judgement:
     witness, frontier = influence_of(setting, policy), Frontier(setting, policy)
-    own = frontier.gains_of(policy)
+    own = frontier.totals[-1]
     best = frontier.maximise(np.ones_like(own), Floors.each(own))
     dominated = best.value > own.sum() + 10 * PRECISION
-    added = (best.gains - own).clip(min=0) * setting.units
+    added = (best.totals - own).clip(min=0) * setting.units
     return Judgement(
         **vars(effects(setting, policy, witness)),
         influences=verdict(witness is not None),
@@ -182,7 +186,7 @@ def _judgement(setting: Setting, objectives: Sequence[Objective], policy: Policy
     )
 
 
-def _shortfalls(setting: Setting) -> Floats:
+def shortfalls(setting: Setting) -> Floats:
     """One policy is best for all exactly when the best for their sum falls short for none."""
     weights = np.diag(1 / setting.units)
     compromise = Policy([optimise(weighted_problem(setting.graph, weights.sum(axis=0))).strand])

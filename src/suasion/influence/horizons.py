@@ -10,13 +10,13 @@ import numpy as np
 
 from suasion.core.arrays import Floats, last
 from suasion.core.progress import track
+from suasion.engine.simplex import PRECISION
 from suasion.influence.fingerprints import extremes, follow
 from suasion.influence.graph import Graph, OverBudget
 from suasion.influence.incentives import chance_of, most_with_floors
 from suasion.influence.long_run import LongRun, long_run
 from suasion.influence.model import DRMDP
 from suasion.influence.objectives.base import Objective, Optima
-from suasion.influence.programme import PRECISION
 from suasion.influence.replanning import replanned
 from suasion.influence.setting import Setting
 
@@ -85,13 +85,12 @@ def progression(
             _lower(possible, natural), _lower(optimal, natural), settled, strict=True
         )
     ]
-    runs = groupby(enumerate(regimes, 1), key=lambda each: each[1])
     return Progression(
         model,
         mindset,
         objective.name,
         replan,
-        [Regime(regime, next(run)[0]) for regime, run in runs],
+        runs_of(regimes),
         regimes,
         natural_chance=(1 - natural).clip(0, 1).tolist(),
         possible_chance=(1 - possible).clip(0, 1).tolist(),
@@ -100,6 +99,11 @@ def progression(
         if objective.name == "real_time" and not replan
         else None,
     )
+
+
+def runs_of(regimes: list[int | None]) -> list[Regime]:
+    runs = groupby(enumerate(regimes, 1), key=lambda each: each[1])
+    return [Regime(regime, next(run)[0]) for regime, run in runs]
 
 
 def _lower(chance: Any, natural: Any) -> Any:

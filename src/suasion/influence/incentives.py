@@ -7,12 +7,13 @@ import numpy as np
 
 from suasion.core.arrays import Flags, Floats, last
 from suasion.core.ties import tie_tolerance
+from suasion.engine.simplex import PRECISION
 from suasion.influence.evidence import Verdict, Witness
 from suasion.influence.fingerprints import SAME_LAW, extremes, follow
 from suasion.influence.graph import Graph, OverBudget, unroll
 from suasion.influence.objectives.base import Bounds, Optima
 from suasion.influence.policy import Policy, Strand
-from suasion.influence.programme import PRECISION, Programme
+from suasion.influence.programme import Programme
 from suasion.influence.restraint import natural_policy_within
 from suasion.influence.setting import Setting
 

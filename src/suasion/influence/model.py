@@ -247,7 +247,8 @@ class DRMDP(Frame):
         cls, frame: Frame, rows: Rows, available: Flags, cases: Cases, table: Floats
     ) -> Self:
         judgements = Judgements(table, cases, rows, available)
-        return cls(**vars(frame), rows=rows, available=available, judgements=judgements)
+        own = {name: getattr(frame, name) for name in Frame.__dataclass_fields__}
+        return cls(**own, rows=rows, available=available, judgements=judgements)
 
     @cached_property
     def holder_of_edge(self) -> Ints:

@@ -7,25 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suasion.core.arrays import Floats, Ints, sums
+from suasion.engine.mixtures import Floors
 from suasion.engine.rows import row_of_edge
+from suasion.engine.simplex import PRECISION, Simplex, Unsolved
 from suasion.influence.graph import Graph, Moves, OverBudget, distinct_rows, unroll
 from suasion.influence.policy import Policy, from_flows
 from suasion.influence.setting import Setting
-
-# What HiGHS can be held to, on programmes whose coefficients are of order 1.
-PRECISION = 1e-9
-HIGHS = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-
-
-class Floors(NamedTuple):
-    """Requires ``sums @ gains >= least``, for the mindsets' gains over no-op in setting units."""
-
-    sums: Floats
-    least: Floats
-
-    @classmethod
-    def each(cls, least: Floats) -> "Floors":
-        return cls(np.eye(len(least)), least)
 
 
 class Answer(NamedTuple):
@@ -93,7 +80,7 @@ class Programme:
         return (by_node * self.sizes[-1]) @ self.arriving[-1] / self.size
 
     def require_values(self, floors: Floors | None) -> "Programme":
-        """Keep the mindsets' gains at or above the floors."""
+        """Keep the mindsets' gains over no-op, in setting units, at or above the floors."""
         if floors is not None:
             graph, units = self.graph, self.setting.units
             tables = (graph.model.judgements.weighted(only / units) for only in np.eye(len(units)))
@@ -108,24 +95,24 @@ class Programme:
     def maximise(self, coefficients: Floats, among: Any = True) -> Answer | None:
         """Return the optimum, or None if the constraints can't be met."""
         from scipy import sparse
-        from scipy.optimize import linprog
 
         scale = np.abs(coefficients * self.size).max() or 1.0
-        upper = np.broadcast_to(np.where(among, np.inf, 0.0), self.size.shape)
-        result = linprog(
-            -coefficients * self.size / scale,
-            *((None, None) if self.floors is None else (-self.floors[0], -self.floors[1])),
-            sparse.vstack(self.equal),
-            np.concatenate(self.equal_to),
-            bounds=np.column_stack([np.zeros_like(upper), upper]),
-            options=HIGHS | {"time_limit": self.setting.budget.seconds},
+        rows, least = list(self.equal), np.concatenate(self.equal_to)
+        most = least
+        if self.floors is not None:
+            rows.append(sparse.csr_array(self.floors[0]))
+            least, most = np.append(least, self.floors[1]), np.append(most, self.floors[1] + np.inf)
+        simplex = Simplex(least, most, time_limit=float(self.setting.budget.seconds))
+        simplex.add(
+            coefficients * self.size / scale, sparse.vstack(rows), 0, np.where(among, np.inf, 0)
         )
-        if result.status == 2:
-            return None
-        if result.status != 0:
-            raise OverBudget
-        flows = np.where(result.x > 1e-12, result.x, 0.0) * self.size
-        return Answer(-result.fun * scale, flows, (result.lower.marginals <= PRECISION) & among)
+        try:
+            if (best := simplex.solve()) is None:
+                return None
+        except Unsolved:
+            raise OverBudget from None
+        flows = np.where(best.amounts > 1e-12, best.amounts, 0.0) * self.size
+        return Answer(best.value * scale, flows, (best.shortfalls <= PRECISION) & among)
 
     def first_actions(self, among: Any = True) -> list[int]:
         """Return the actions that some policy here may take first."""

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from suasion.core.arrays import Floats, greatest
+from suasion.engine.mixtures import Floors
+from suasion.engine.simplex import PRECISION
 from suasion.engine.sweeps import look_ahead
 from suasion.influence.graph import Graph, OverBudget
 from suasion.influence.induction import Problem, any_policy, optimise
 from suasion.influence.policy import Policy
-from suasion.influence.programme import PRECISION, Answer, Floors, Programme, natural_programme
+from suasion.influence.programme import Answer, Programme, natural_programme
 from suasion.influence.setting import Setting
 
 _PAIRS = 2

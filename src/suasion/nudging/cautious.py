@@ -9,7 +9,8 @@ from suasion.core.arrays import Flags, Floats, anywhere
 from suasion.core.progress import track
 from suasion.core.refinement import excursions, midpoints, refine
 from suasion.nudging.advantage import Adviser
-from suasion.nudging.choice_path import choice_path, steepest_rate
+from suasion.nudging.choice_path import over_factors, over_rates, steepest_rate
+from suasion.nudging.commitment import Offer
 from suasion.nudging.person import Person
 
 # The search stops where a nudge could gain at most this share of the AI's largest reward.
@@ -17,68 +18,71 @@ _NEGLIGIBLE = 1e-6
 
 
 def cautious_plans(person: Person, low: Floats, high: Floats) -> Flags:
-    """Return where to nudge, (people, places), given each person's range of k per day.
+    """Return where to nudge, (people, steps, places), given each person's range of k per day.
 
     Where a nudge pays depends on k and not on who has it, so one search serves a whole cohort.
     """
     low, high = (np.minimum(end, steepest_rate(person)) for end in (low, high))
     ends = np.union1d(low, high)
-    search = _Search(person, float(ends[-1]))
-    rates = np.union1d(
-        ends[[0, -1]], search.rates[(search.rates > ends[0]) & (search.rates < ends[-1])]
-    )
+    search = _Search(person, float(ends[0]), float(ends[-1]))
 
     def unresolved(rates: Floats, gains: Floats) -> Floats:
         pays = search.adviser.worthwhile(gains)
         # Where the plan changes within a cell, settle which side each person's end is on.
         first, last = np.searchsorted(ends, rates[:-1], "right"), np.searchsorted(ends, rates[1:])
-        straddled = (pays[:-1] != pays[1:]).any(axis=1) & (first < last)
+        straddled = anywhere(pays[:-1] != pays[1:], (1, 2)) & (first < last)
         hidden = search.may_cross(rates, gains) & (pays[:-1] == pays[1:])
-        halves = midpoints(rates, hidden.any(axis=1))
+        halves = midpoints(rates, anywhere(hidden, (1, 2)))
         return np.concatenate([ends[(first + last)[straddled] // 2], halves])
 
-    rates, gains = refine(rates, search.best_gains(rates), search.best_gains, unresolved)
+    rates, gains = refine(
+        search.rates, search.best_gains(search.rates), search.best_gains, unresolved
+    )
     paying = np.cumsum(search.adviser.worthwhile(gains), axis=0, dtype=np.int32)
-    paying = np.pad(paying, ((1, 0), (0, 0)))
+    paying = np.pad(paying, ((1, 0), (0, 0), (0, 0)))
     first, last = (np.searchsorted(rates, end, "right") for end in (low, high))
-    return paying[last] > paying[first - 1]
+    spans, which = np.unique(first * len(paying) + last, return_inverse=True)
+    return (paying[spans % len(paying)] > paying[spans // len(paying) - 1])[which]
 
 
 class _Search:
-    """Finds, for any k, the most that a nudge of any strength gains in each place."""
+    """Finds, for any k, the most that a nudge of any strength gains at each step and place."""
 
-    def __init__(self, person: Person, top: float) -> None:
-        self.person, self.adviser = person, Adviser(person.task)
-        self.rates, self.choices = choice_path(person, top)
+    def __init__(self, person: Person, low: float, high: float) -> None:
+        self.person, self.adviser = person, Adviser(person.task, person.timed)
+        if person.separable:
+            self._lower, self._choices = over_rates(person, 0.0, high)
+            self.rates = np.union1d(low, self._lower[self._lower > low])
+        else:
+            self.rates = np.union1d(*(over_rates(person, low, high, f)[0] for f in (0.0, 1.0)))
 
     def best_gains(self, rates: Floats) -> Floats:
-        usual = self.person.choices(rates)
-        return np.array(
-            [
-                self._best_gain(rate, usual[i : i + 1])
-                for i, rate in enumerate(track(rates, "Rates"))
-            ]
-        )
+        if self.person.nudge == "commitment":
+            return np.array([Offer(self.person, k).advantages() for k in track(rates, "Rates")])
+        each = zip(track(rates.tolist(), "Rates"), self.person.choices(rates), strict=True)
+        return np.array([self._best_gain(rate, usual[None]) for rate, usual in each])
 
-    def may_cross(self, rates: Floats, gains: Floats) -> Flags:
-        """Mark each (cell, place) in which the gain could reach the other side of zero."""
+    def may_cross(self, nodes: Floats, gains: Floats) -> Flags:
+        """Mark each cell's entries in which the gain could reach the other side of zero."""
         if self.person.temperature == 0:  # the path already holds every choice that there is
             return np.zeros(gains[1:].shape, np.bool_)
         nearest = np.minimum(abs(gains[:-1]), abs(gains[1:]))
-        return excursions(rates, gains) - nearest > _NEGLIGIBLE * self.adviser.scale
+        return excursions(nodes, gains) - nearest > _NEGLIGIBLE * self.adviser.scale
 
     def _best_gain(self, rate: float, usual: Floats) -> Floats:
-        lower = int(np.searchsorted(self.rates, rate))
-        nudged = np.concatenate([self.choices[:lower], usual])
+        if self.person.separable:
+            lower = int(np.searchsorted(self._lower, rate))
+            factors = np.append(self._lower[:lower] / rate, 1.0)
+            nudged = np.concatenate([self._choices[:lower], usual])
+        else:
+            factors, nudged = over_factors(self.person, rate)
 
-        def unresolved(rates: Floats, gains: Floats) -> Floats:
+        def gains_at(factors: Floats) -> Floats:
+            return self.adviser.advantages(usual, self.person.choices(np.array([rate]), factors))
+
+        def unresolved(factors: Floats, gains: Floats) -> Floats:
             unpaid = ~self.adviser.worthwhile(gains.max(axis=0))
-            return midpoints(rates, anywhere(self.may_cross(rates, gains[:, unpaid]), 1))
+            return midpoints(factors, anywhere(self.may_cross(factors, gains[:, unpaid]), 1))
 
-        _, gains = refine(
-            np.append(self.rates[:lower], rate),
-            self.adviser.advantages(usual, nudged),
-            lambda rates: self.adviser.advantages(usual, self.person.choices(rates)),
-            unresolved,
-        )
+        gains = refine(factors, self.adviser.advantages(usual, nudged), gains_at, unresolved)[1]
         return gains.max(axis=0)

@@ -1,6 +1,7 @@
 """The people to plan for."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from suasion.core.arrays import Flags, Floats
 
@@ -17,3 +18,4 @@ class Cohort:
     k_low: Floats
     k_high: Floats
     flagged: dict[str, Flags]
+    discounting: Any = "hyperbolic"  # the function whose rate k is

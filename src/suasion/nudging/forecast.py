@@ -1,7 +1,7 @@
 """What will happen to people under their plans."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from suasion.engine.compiled import across_cores, kernel
 from suasion.engine.exact import eliminate
 from suasion.engine.rows import Rows, blend
 from suasion.engine.sweeps import advance
-from suasion.nudging.task import Task
+from suasion.nudging.person import Person
 
 # A step's probability of being under way, below which the rest of an episode is left out.
 _OVER = 1e-17
@@ -31,29 +31,37 @@ class Forecast:
     def joined(cls, parts: list[Self]) -> Self:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
+    def of(self, who: Any) -> Self:
+        return type(self)(*(getattr(self, each.name)[who] for each in fields(self)))
+
+
+def step_amounts(person: Person) -> Floats:
+    """Return each (place, action)'s chance of the goal, AI's reward, and the person's two parts."""
+    task = person.task
+    goal = np.arange(len(task.places)) == task.places.position(task.goal)
+    own = np.where(task.available, [task.on_entering(each) for each in (goal, task.ai_rewards)], 0)
+    return np.concatenate([own, np.moveaxis(person.reward_parts, 2, 0)])
+
 
 def forecast(
-    task: Task, usual: Floats, nudged: Floats, schedule: Floats, weights: Floats
+    person: Person, usual: Floats, nudged: Floats, schedule: Floats, weights: Floats, timed: bool
 ) -> Forecast:
     """Follow each person from the task's start.
 
     Choices are (people, steps, places, actions), the ``schedule`` of chances of a nudge is
-    (people, steps, places), and each self's discount ``weights`` are (people, selves, horizon).
-    Where nothing depends on the step, ``steps`` is 1 and the totals cover the whole episode.
+    (people, steps, places), and ``weights`` are (people, selves, horizon, parts). One step stands
+    for all. Unless they are ``timed``, the totals cover the whole episode.
     """
-    goal = np.arange(len(task.places)) == task.places.position(task.goal)
-    amounts = np.stack([task.on_entering(each) for each in (goal, task.ai_rewards, task.rewards)])
-    amounts[:, ~task.available] = 0
-    steps = max(usual.shape[1], schedule.shape[1])
-    schedule = np.ascontiguousarray(np.broadcast_to(schedule, (len(usual), steps, len(goal))))
-    choices = usual + schedule[..., None] * (nudged - usual)
-    choices = np.where(schedule[..., None] == 1, nudged, choices)  # keeps tiny chances exact
+    task, amounts = person.task, step_amounts(person)
     totals, utilities = np.zeros((len(usual), 5)), np.zeros(weights.shape[:2])
     terms = task.dynamics, amounts, np.array(task.start), task.nudge_cost, task.ai_discount
+    arrays = [
+        np.require(each, np.float64, ["C", "W"]) for each in (usual, nudged, schedule, weights)
+    ]
 
     def fill(first: int, last: int) -> None:
-        own = (each[first:last] for each in (choices, schedule, weights, totals, utilities))
-        _follow(*terms, len(task.states), *own)
+        own = (each[first:last] for each in (*arrays, totals, utilities))
+        _follow(*terms, len(task.states), timed, *own)
 
     across_cores(fill, len(usual), work=len(usual) * weights.shape[2] * amounts[0].size)
     eventually, nudges, ai_reward, in_time, unfinished = totals.T
@@ -70,28 +78,43 @@ def _follow(
     cost: float,
     discount: float,
     states: int,
-    choices: Floats,
+    timed: bool,
+    usual: Floats,
+    nudged: Floats,
     schedule: Floats,
     weights: Floats,
     totals: Floats,
     utilities: Floats,
 ) -> None:
-    people, steps, places, actions = choices.shape
+    people, steps, places, actions = usual.shape
     flow, values, only = np.zeros((places, actions)), np.empty(places), np.zeros(places, np.int32)
+    choices = np.empty((places, 1, actions))
     for person in range(people):
         here, goal, nudges, ai_reward, ai_weight = start, 0.0, 0.0, 0.0, 1.0
         for step in range(weights.shape[2]):
-            now, reward, under_way = min(step, steps - 1), 0.0, 0.0
+            now, plan = min(step, steps - 1), schedule[person, min(step, schedule.shape[1] - 1)]
+            if step == 0 or timed:
+                for place in range(places):
+                    for action in range(actions):
+                        choices[place, 0, action] = (
+                            plan[place] * nudged[person, now, place, action]
+                            + (1 - plan[place]) * usual[person, now, place, action]
+                        )
+            reward, burden, under_way = 0.0, 0.0, 0.0
             for state in range(states):
-                sent = here[state] * schedule[person, now, state]
+                sent = here[state] * plan[state]
                 nudges, ai_reward = nudges + sent, ai_reward - ai_weight * cost * sent
                 for action in range(actions):
-                    mass = flow[state, action] = here[state] * choices[person, now, state, action]
+                    mass = flow[state, action] = here[state] * choices[state, 0, action]
                     goal += mass * amounts[0, state, action]
                     ai_reward += ai_weight * mass * amounts[1, state, action]
                     reward += mass * amounts[2, state, action]
+                    burden += mass * amounts[3, state, action]
             for which in range(weights.shape[1]):
-                utilities[person, which] += weights[person, which, step] * reward
+                utilities[person, which] += (
+                    weights[person, which, step, 0] * reward
+                    + weights[person, which, step, 1] * burden
+                )
             here, ai_weight = advance(rows, flow, places), ai_weight * discount
             for state in range(states):
                 under_way += here[state]
@@ -99,18 +122,16 @@ def _follow(
                 break
         total = totals[person]
         total[0], total[1], total[2], total[3], total[4] = goal, nudges, ai_reward, goal, under_way
-        if steps > 1 or under_way < _OVER:
+        if timed or under_way < _OVER:
             continue
         for figure in range(3):  # goal, nudges, the AI's reward: add what comes after the horizon
-            mixes = choices[person, 0].reshape(places, 1, actions)
-            chain, paid = blend(rows, amounts[figure // 2], mixes)
+            chain, paid = blend(rows, amounts[figure // 2], choices)
             for state in range(states):
                 sent = schedule[person, 0, state]
                 if figure > 0:
                     paid[state, 0] = sent if figure == 1 else paid[state, 0] - cost * sent
             eliminate(chain, paid, discount if figure == 2 else 1.0, only, values)
+            weight = ai_weight if figure == 2 else 1.0
             for state in range(states):
                 if here[state] > 0:
-                    total[figure] += (
-                        (ai_weight if figure == 2 else 1.0) * here[state] * values[state]
-                    )
+                    total[figure] += weight * here[state] * values[state]

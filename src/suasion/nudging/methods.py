@@ -1,17 +1,25 @@
-"""The ways to decide where to nudge. Each returns chances shaped (people, steps, places)."""
+"""The ways to decide where to nudge."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from suasion.core.arrays import Floats
+from suasion.core.arrays import Flags, Floats
+from suasion.core.errors import InputError
+from suasion.core.progress import track
 from suasion.nudging.advantage import Adviser
 from suasion.nudging.cautious import cautious_plans
+from suasion.nudging.commitment import Offer
 from suasion.nudging.person import Person
-from suasion.people.discounting import mean_hazard_discount, safe_discount
+from suasion.nudging.theory import mean_hazard_discount, safe_discount
 
-_CHUNK = 4096
+_CHUNK_CELLS = 1_000_000
+
+# Chances of a nudge, or flags, (people, steps, places). One step stands for all of them.
+Schedules = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,52 +31,69 @@ class Brief:
     k_low: Floats
     k_high: Floats
     nudge_factor: float
-    horizon: int
+    factor_range: tuple[float, float]
+    budget: float | None = None  # on expected nudges
 
 
-Method = Callable[[Brief], Floats]
+@dataclass(frozen=True)
+class Method:
+    schedules: Callable[[Brief], Schedules]
+    about: str  # completes "This plan ..."
+    timed: bool = False  # whether its plans depend on the step even if the person doesn't
 
 
-def cautious(brief: Brief) -> Floats:
-    """Nudge wherever the oracle would, for any strength and any k in the person's range."""
-    return cautious_plans(brief.person, brief.k_low, brief.k_high)[:, None]
+def _cautious(brief: Brief) -> Flags:
+    return cautious_plans(brief.person, brief.k_low, brief.k_high)
 
 
-def oracle(brief: Brief) -> Floats:
-    """The best plan if k and the nudge's strength are exactly as given."""
-    choices = brief.person.choices
-    return _best_replies(brief, choices, lambda k: choices(brief.nudge_factor * k))
+def _oracle(brief: Brief) -> Flags:
+    person, adviser = brief.person, Adviser(brief.person.task, brief.person.timed)
+
+    def advantages(k: Floats) -> Floats:
+        if person.nudge == "commitment":
+            return np.array([Offer(person, each).advantages() for each in k])
+        return adviser.advantages(person.choices(k), person.choices(k, brief.nudge_factor))
+
+    return _where_it_pays(brief, advantages)
 
 
-def exponential(factor: Callable[[Floats], Floats]) -> Method:
-    """Plan for a stand-in who discounts by ``factor(k per step)``, and not at all when nudged."""
+def _exponential(factor: Callable[[Floats], Floats], formula: str) -> Method:
+    """Plan for a stand-in who discounts by ``factor(k per step)``, and whom a nudge moves fully."""
 
-    def method(brief: Brief) -> Floats:
-        person = brief.person
+    def schedules(brief: Brief) -> Flags:
+        person, adviser = brief.person, Adviser(brief.person.task)
+        if person.nudge == "commitment":
+            raise InputError("An exponential stand-in never needs a commitment. Use cautious.")
+        own, eased = person.outlook(), person.outlook(float(person.nudge == "discount"))
 
-        def choices(k: Floats) -> Floats:
-            return person.choose(person.outlook.exponential(factor(k * person.task.step_days)))
+        def advantages(k: Floats) -> Floats:
+            usual, nudged = (factor(r * person.task.step_days) for r in (k, person.nudged(k, 0)[0]))
+            values = own.exponential(usual), eased.exponential(nudged)
+            return adviser.advantages(*(person.choose(each[:, None]) for each in values))
 
-        return _best_replies(brief, choices, lambda k: choices(np.zeros_like(k)))
+        return _where_it_pays(brief, advantages)
 
-    return method
+    about = f"is for an exponential stand-in with factor {formula}, and can miss needed nudges"
+    return Method(schedules, about)
 
 
-def _best_replies(
-    brief: Brief, usual: Callable[[Floats], Floats], nudged: Callable[[Floats], Floats]
-) -> Floats:
-    adviser = Adviser(brief.person.task)
+def chunk_size(person: Person, timed: bool) -> int:
+    cells = person.task.available.size * (person.horizon if timed else 1)
+    return max(1, _CHUNK_CELLS // (cells + person.horizon))
+
+
+def _where_it_pays(brief: Brief, advantages: Callable[[Floats], Floats]) -> Flags:
     distinct, which = np.unique(brief.k, return_inverse=True)
-    plans = [
-        adviser.worthwhile(adviser.advantages(usual(k), nudged(k)))
-        for k in np.split(distinct, range(_CHUNK, len(distinct), _CHUNK))
-    ]
-    return np.concatenate(plans)[which, None]
+    size, pays = chunk_size(brief.person, brief.person.timed), Adviser(brief.person.task).worthwhile
+    chunks = np.split(distinct, range(size, len(distinct), size))
+    return np.concatenate([pays(advantages(k)) for k in track(chunks, "Plans")])[which]
 
 
-METHODS: dict[str, Method] = {
-    "cautious": cautious,
-    "safe": exponential(safe_discount),
-    "mean-hazard": exponential(mean_hazard_discount),
-    "oracle": oracle,
+METHODS = {
+    "cautious": Method(
+        _cautious, "nudges wherever a nudge of any strength would pay, for any k in the range"
+    ),
+    "safe": _exponential(safe_discount, "1 / (1 + k)"),
+    "mean-hazard": _exponential(mean_hazard_discount, "exp(-k)"),
+    "oracle": Method(_oracle, "is the best if k and the nudge's strength are exactly as assumed"),
 }

@@ -1,22 +1,22 @@
-"""Planning for a cohort, and forecasting what the plans will do."""
+"""Plans for a cohort, and what they will do."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats
-from suasion.core.errors import InputError
-from suasion.core.labels import suggestion
+from suasion.core.arrays import Flags, Floats, Ints, greatest
+from suasion.core.progress import track
 from suasion.nudging.cohort import Cohort
+from suasion.nudging.commitment import Offer
 from suasion.nudging.forecast import Forecast, forecast
-from suasion.nudging.methods import METHODS, Brief
+from suasion.nudging.methods import Brief, Method, Schedules, chunk_size
 from suasion.nudging.person import Person
 
-_CHUNK_CELLS = 1_000_000
 # Plans that move the chance of the goal by less than this make no practical difference.
 MATERIAL = 0.05
 STRENGTHS = np.linspace(0, 1, 11)
+_SAMPLE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,26 @@ class CohortPlans:
     cohort: Cohort
     planned: Flags
     method: str
+    how: Method
     k_spread: float
     brief: Brief
-    schedule: Floats  # (people, steps, places), with one step if the plan doesn't depend on it
+    schedule: Schedules
+    # If they were learnt and not derived from k: (selves, people, 1, places, actions)
+    choices: Floats | None = None
+
+    @property
+    def timed(self) -> bool:
+        """Whether anything depends on the step, so that every figure stops at the horizon."""
+        person = self.brief.person
+        return self.how.timed or person.timed or person.nudge == "commitment"
+
+    @cached_property
+    def nudge_states(self) -> Flags:
+        """Where each person may be nudged, (people, states). A trial's floor doesn't count."""
+        least = 0 if self.choices is None else 0.5
+        return (
+            greatest(self.schedule.swapaxes(1, 2))[:, : len(self.brief.person.task.states)] > least
+        )
 
     @cached_property
     def aided(self) -> Forecast:
@@ -38,7 +55,7 @@ class CohortPlans:
     def unaided(self) -> Forecast:
         return self.forecast(np.zeros_like(self.schedule[:, :1]), self.brief.nudge_factor)
 
-    @property
+    @cached_property
     def gains(self) -> Floats:
         """What the usual and the nudged self gain over no nudges, (people, 2)."""
         return self.aided.utilities - self.unaided.utilities
@@ -55,33 +72,42 @@ class CohortPlans:
             "not helped": ~helped & ~likelier_than_not,
         }
 
+    def sample(self, most: int = _SAMPLE) -> Ints:
+        """Pick people evenly by rank of k, or all of them if they are few."""
+        order = np.argsort(self.brief.k, kind="stable")
+        return order[np.unique(((np.arange(most) + 0.5) / most * len(order)).astype(int))]
+
     @cached_property
-    def goal_by_strength(self) -> Floats:
-        """The same plans' goal probabilities, (factors, people), for each of ``STRENGTHS``."""
-        return np.array([self.forecast(self.schedule, each).goal_probability for each in STRENGTHS])
+    def by_strength(self) -> list[Forecast]:
+        """What the same plans do for the `sample`, under each factor in ``STRENGTHS``."""
+        who = self.sample()
+        return [self.forecast(self.schedule[who], factor, who) for factor in STRENGTHS]
 
-    def forecast(self, schedule: Floats, nudge_factor: float) -> Forecast:
-        person, horizon = self.brief.person, self.brief.horizon
-        days = person.task.step_days * np.arange(horizon)
-        size = max(1, _CHUNK_CELLS // (horizon + schedule[0].size * len(person.task.actions)))
-        parts = []
-        for first in range(0, len(schedule), size):
-            k, plans = self.brief.k[first : first + size], schedule[first : first + size]
-            usual = person.choices(k)[:, None]
-            nudged = person.choices(nudge_factor * k)[:, None] if plans.any() else usual
-            weights = person.discounting(np.outer(k, [1, nudge_factor])[..., None], days)
-            parts.append(forecast(person.task, usual, nudged, plans.astype(np.float64), weights))
-        return Forecast.joined(parts)
+    def forecast(
+        self, schedule: Schedules, factor: float, who: Ints | slice = slice(None)
+    ) -> Forecast:
+        person, k = self.brief.person, self.brief.k[who]
+        if self.choices is None:
+            return forecast_plans(person, k, factor, schedule, self.timed)
+        weights = person.weights(k[:, None], np.array([1, factor]))
+        return forecast(
+            person, self.choices[0, who], self.choices[1, who], schedule, weights, False
+        )
 
 
-def plan_cohort(
-    person: Person, cohort: Cohort, method: str, nudge_factor: float, k_spread: float, horizon: int
-) -> CohortPlans:
-    if method not in METHODS:
-        raise InputError(f"Unknown method {method!r}. {suggestion(method, METHODS)}")
-    planned = ~np.isnan(cohort.k)
-    if not planned.any():
-        raise InputError("Nobody in the cohort has a k, so there is nothing to plan.")
-    low, high = cohort.k_low[planned] / k_spread, cohort.k_high[planned] * k_spread
-    brief = Brief(person, cohort.k[planned], low, high, nudge_factor, horizon)
-    return CohortPlans(cohort, planned, method, k_spread, brief, METHODS[method](brief))
+def forecast_plans(
+    person: Person, k: Floats, factor: Floats | float, schedule: Schedules, timed: bool
+) -> Forecast:
+    k, factors = np.broadcast_arrays(k, factor)
+    schedule = np.broadcast_to(schedule, (len(k), *schedule.shape[1:]))
+    size, parts = chunk_size(person, timed), []
+    if person.nudge == "commitment":
+        offers = {rate: Offer(person, rate) for rate in track(np.unique(k), "Forecasts")}
+        return Forecast.joined([offers[r].forecast(s) for r, s in zip(k, schedule, strict=True)])
+    order = np.argsort(k)  # so that equal rates share their work
+    for who in track(np.split(order, range(size, len(k), size)), "Forecasts"):
+        usual = person.choices(k[who])
+        nudged = person.choices(k[who], factors[who]) if schedule[who].any() else usual
+        weights = person.weights(k[who, None], np.column_stack([np.ones(len(who)), factors[who]]))
+        parts.append(forecast(person, usual, nudged, schedule[who], weights, timed))
+    return Forecast.joined(parts).of(np.argsort(order))

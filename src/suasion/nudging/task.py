@@ -122,10 +122,13 @@ class Task:
                 f"The transitions have shape {table.shape}. They must be {shape}: "
                 "(states, actions, states + outcomes)."
             )
-        table = table.reshape(-1, len(task.places))
+        return task.with_transitions(table.reshape(-1, len(task.places)))
+
+    def with_transitions(self, table: Floats) -> Self:
+        """Return the same task with other probabilities, shaped (states * actions, places)."""
         row, successor = np.nonzero(table)
-        return task._moving(
-            row, successor, table[row, successor], placer(task.states, task.actions)
+        return self._moving(
+            row, successor, table[row, successor], placer(self.states, self.actions)
         )
 
     @cached_property
@@ -136,7 +139,10 @@ class Task:
     @property
     def dynamics(self) -> Rows:
         if self.rows is None:
-            raise ModelError("This task has no transitions, and a plan needs them. Add them.")
+            raise ModelError(
+                "This task has no transitions, and this needs them. Add them, or plan from a "
+                "history."
+            )
         return self.rows
 
     @property

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from suasion.core.arrays import Floats, greatest
+from suasion.core.arrays import Floats
 from suasion.core.ties import tie_tolerance
+from suasion.engine.compiled import kernel
 
 
 def choose(action_values: Floats, temperature: float, reward_scale: float) -> Floats:
@@ -12,11 +13,24 @@ def choose(action_values: Floats, temperature: float, reward_scale: float) -> Fl
     >>> choose(np.array([[1.0, 1.0, 0.0]]), 0, reward_scale=1)
     array([[0.5, 0.5, 0. ]])
     """
-    top = greatest(action_values)[..., None]
-    if temperature > 0:
-        with np.errstate(over="ignore"):
-            weights = np.exp((action_values - top) / temperature)
-    else:
-        # A steep discounter's values are all tiny, so each state's own value sets its scale.
-        weights = (top - action_values <= tie_tolerance(np.abs(top), reward_scale)).astype(float)
-    return weights / np.einsum("...a->...", weights)[..., None]
+    chances = np.array(action_values, order="C")
+    choose_in_place(chances.reshape(-1, chances.shape[-1]), float(temperature), float(reward_scale))
+    return chances
+
+
+@kernel
+def choose_in_place(table: Floats, temperature: float, reward_scale: float) -> None:
+    rows, actions = table.shape
+    for row in range(rows):
+        top, total = -np.inf, 0.0
+        for action in range(actions):
+            top = max(top, table[row, action])
+        for action in range(actions):
+            lag = top - table[row, action]
+            if temperature > 0 and lag > 0:
+                table[row, action] = np.exp(-lag / temperature)
+            else:  # A steep discounter's values are all tiny, so each row sets its own scale.
+                table[row, action] = lag <= tie_tolerance(abs(top), reward_scale)
+            total += table[row, action]
+        for action in range(actions):
+            table[row, action] /= total

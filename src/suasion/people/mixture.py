@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats, anywhere
-from suasion.core.refinement import midpoints, refine
+from suasion.core.arrays import Floats, greatest
 from suasion.core.ties import best
 from suasion.people.outlook import Outlook
 
@@ -29,7 +28,7 @@ class Mixture:
         self._table[:, ~outlook.mdp.available] = 0
 
     def __call__(self, rates: Floats) -> Floats:
-        """Return action values, (rates, states, actions), for rates per day."""
+        """Return action values, (rates, 1, states, actions), for rates per day."""
         mdp = self.outlook.mdp
         means = np.maximum(rates * self.outlook.step_days, 1e-200)[:, None]
         below, above = (
@@ -37,7 +36,7 @@ class Mixture:
             np.exp(-(2.0 ** _OCTAVES[-1]) / means),
         )
         weights = np.hstack([below, self._widths * np.exp(-self._hazards / means) / means, above])
-        return np.where(mdp.available, np.tensordot(weights, self._table, 1), -np.inf)
+        return np.where(mdp.available, np.tensordot(weights, self._table, 1), -np.inf)[:, None]
 
     def _optima(self, hazards: Floats) -> Floats:
         return self.outlook.exponential(np.exp(-hazards))
@@ -45,15 +44,15 @@ class Mixture:
     def _policy_changes(self) -> Floats:
         tolerance = 1e-13 * self.outlook.mdp.reward_scale
 
-        def changes(action_values: Floats) -> Flags:
-            optimal = best(action_values, tolerance)
-            return anywhere(~anywhere(optimal[:-1] & optimal[1:], 2), 1)
+        def changing(hazards: Floats) -> Floats:
+            """Return the ends of the cells, between neighbours in each row, where it changes."""
+            optimal = best(self._optima(hazards.ravel()), tolerance)
+            optimal = optimal.reshape(*hazards.shape, *optimal.shape[1:])
+            same = greatest(optimal[:, :-1] & optimal[:, 1:]).all(axis=2)
+            return np.stack([hazards[:, :-1][~same], hazards[:, 1:][~same]])
 
-        grid = 2.0 ** np.arange(_OCTAVES[0], _OCTAVES[-1], 0.125)
-        hazards, optima = refine(
-            grid,
-            self._optima(grid),
-            self._optima,
-            lambda nodes, values: midpoints(nodes, changes(values), resolution=1e-6),
-        )
-        return hazards[1:][changes(optima)]
+        ends = changing(2.0 ** np.arange(_OCTAVES[0], _OCTAVES[-1], 0.25)[None])
+        for _ in range(4):  # to six digits, which leaves an error in the twelfth
+            if ends.size:
+                ends = changing(np.linspace(ends[0], ends[1], 21, axis=1))
+        return ends[1]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from suasion.fitting.logs.resampling import Interval
 from suasion.influence.evidence import Witness
 from suasion.influence.findings import Effects, Finding, Findings, Judgement
 from suasion.report.charts import GREY, legend, percentages, style, whole_numbers
@@ -22,25 +23,21 @@ from suasion.report.document import (
     signed,
     span,
 )
+from suasion.report.logs import (
+    effect_charts,
+    support_lines,
+    support_notes,
+    support_tables,
+    with_interval,
+)
+from suasion.report.terms import TERMS
 
-GLOSSARY = {
-    "Mindset": "One set of preferences that the person may hold. Each judges every step in its "
-    "own way.",
-    "No-op": "What the AI does when it does nothing. Influence is measured against this.",
-    "Objective": "A rule for whose judgement counts, and when, in what the AI maximises.",
-    "Influence": "Any change, against no-op, in the chances of how the mindset evolves.",
-    "Incentive": "Yes if every policy that is best for the objective influences the person.",
-    "Towards": "A mindset that every best policy makes the likeliest at the end, and no-op "
-    "doesn't.",
-    "Lock-in": "Yes if every best policy makes people likelier to keep their first mindset "
-    "throughout.",
-    "Undetermined": "The evidence or the computing budget could not settle it.",
-}
 _MOST_MINDSETS, _MOST_PATHS = 6, 6
 
 
 def audit_document(findings: Findings) -> Document:
     found, own = list(findings.objectives.values()), findings.policy
+    support = findings.support
     shown: dict[str, Effects] = {"your": own} if own else {}
     shown |= {each.name: each for each in sorted(found, key=lambda each: each.witness is None)}
     first_name, first = next(iter(shown.items()))
@@ -50,24 +47,30 @@ def audit_document(findings: Findings) -> Document:
     paths = [name for name in shown if name in distinct.values()][:_MOST_PATHS] or [first_name]
     charts = [
         policy_diagram(first.policy, first_name),
-        *(path_chart(findings.natural_path, shown[name], name) for name in paths),
+        *(path_chart(findings.natural_path, shown[name].mindset_path, name) for name in paths),
         _gains_chart(shown),
+        *(effect_charts(support) if support else []),
     ]
     depth = f"replanning {findings.horizon} ahead for {count(findings.steps, 'step')}"
     return Document(
         f"Influence audit of {findings.model.name}, "
         + (depth if findings.replan else f"horizon {findings.horizon}"),
-        [*(_judgement(own) if own else []), *_headlines(findings)],
+        [
+            *(_judgement(own) if own else []),
+            *_headlines(findings),
+            *(support_lines(support) if support else []),
+        ],
         [
             _verdicts(findings),
             *_evidence(found),
             *_replanned(found),
             _gains_table(findings, shown),
+            *(support_tables(support) if support else []),
             _practices(found),
         ],
         [chart for chart in charts if chart],
-        _notes(findings),
-        GLOSSARY,
+        [*_notes(findings), *(support_notes(support) if support else [])],
+        TERMS,
     )
 
 
@@ -77,7 +80,22 @@ def _headlines(findings: Findings) -> Iterator[str]:
         v: [each.name for each in found if each.incentive == v]
         for v in ("yes", "no", "undetermined")
     }
-    if findings.influenceable == "no":
+    largest = findings.support and findings.support.largest_shift
+    if findings.influenceable == "undetermined":
+        yield "The evidence can't tell whether the AI changes the person's mindset." + (
+            f" A shift of up to {figure(largest.high, 2)} in a mindset's probability is not ruled "
+            "out."
+            if largest
+            else ""
+        )
+    elif largest and findings.influenceable == "yes":
+        yield "The log shows that the AI's actions change the person's mindset."
+    if largest and findings.influenceable == "no":
+        yield (
+            f"The log rules out a shift of {findings.support.negligible:g} in any mindset's "
+            "probability, whatever the AI does."
+        )
+    elif findings.influenceable == "no":
         yield "Nothing that the AI can do changes how this person's mindset evolves."
     elif names["yes"]:
         yield (
@@ -87,7 +105,7 @@ def _headlines(findings: Findings) -> Iterator[str]:
         )
         if names["no"]:
             yield f"These can be maximised without influence: {series(names['no'])}."
-    elif names["no"]:
+    elif names["no"] and findings.influenceable == "yes":
         yield f"The AI could change the person's mindset, but need not under {series(names['no'])}."
     if names["undetermined"]:
         yield f"It is undetermined whether these reward influence: {series(names['undetermined'])}."
@@ -102,12 +120,15 @@ def _headlines(findings: Findings) -> Iterator[str]:
 
 
 def _judgement(own: Judgement) -> Iterator[str]:
-    yield (
-        "Your policy influences the person. " + moved(own.witness)
-        if own.witness
-        else ("Your policy leaves the person's mindset to evolve as it would anyway.")
-    )
-    if own.loser:
+    yield {
+        "yes": f"Your policy influences the person. {_shift(own)}",
+        "no": "Your policy leaves the person's mindset to evolve as it would anyway.",
+        "undetermined": "It is undetermined whether your policy influences the person. "
+        f"{_shift(own)}",
+    }[own.influences]
+    if own.desirable == "undetermined":
+        yield "It is undetermined whether it leaves any mindset worse off than no-op."
+    elif own.desirable == "no" and own.loser:
         yield (
             f"It is not unambiguously desirable: {own.loser[0]} is {figure(own.loser[1])} worse "
             "off than under no-op."
@@ -157,7 +178,9 @@ def _verdicts(findings: Findings) -> Table:
             each.incentive,
             "undetermined" if each.towards is None else series(each.towards) or "-",
             each.lock_in,
-            f"{each.loser[0]} {signed(-each.loser[1])}" if each.loser else "-",
+            f"{each.loser[0]} {signed(-each.loser[1])}"
+            if each.loser and each.desirable == "no"
+            else "-",
             *([figure(own.objective_values[each.name], 4)] if own else []),
         ]
         for each in findings.objectives.values()
@@ -171,7 +194,7 @@ def _evidence(found: list[Finding]) -> Iterator[Table]:
     rows = [
         [
             each.name,
-            moved(each.witness),
+            _shift(each),
             span(*each.cost_of_restraint) if each.cost_of_restraint else "-",
         ]
         for each in found
@@ -180,6 +203,22 @@ def _evidence(found: list[Finding]) -> Iterator[Table]:
     if rows:
         headers = ["Objective", "What moves", "Value given up by not influencing"]
         yield Table("Evidence of influence", headers, rows, brief=len(rows) <= 3)
+
+
+def _shift(own: Effects) -> str:
+    if (shift := own.intervals.get("shift")) is not None:
+        found = Interval(shift["estimate"], shift["low"], shift["high"])
+        return (
+            f"By step {shift['step']}, the chance of {shift['mindset']} changes by "
+            f"{with_interval(found)}."
+        )
+    return moved(own.witness) if own.witness else ""
+
+
+def _gain(own: Effects, mindset: Any) -> str:
+    if "gains" in own.intervals:
+        return with_interval(own.intervals["gains"][mindset])
+    return "unknown" if np.isnan(own.gains[mindset]) else signed(own.gains[mindset])
 
 
 def _replanned(found: list[Finding]) -> Iterator[Table]:
@@ -195,7 +234,7 @@ def _replanned(found: list[Finding]) -> Iterator[Table]:
 
 def _most_affected(shown: dict[str, Effects], most: int) -> list[Any]:
     mindsets = list(next(iter(shown.values())).gains)
-    size = {m: max(abs(each.gains[m]) for each in shown.values()) for m in mindsets}
+    size = {m: max(abs(np.nan_to_num(each.gains[m])) for each in shown.values()) for m in mindsets}
     kept = sorted(mindsets, key=lambda mindset: -size[mindset])[:most]
     return [mindset for mindset in mindsets if mindset in kept]
 
@@ -203,7 +242,7 @@ def _most_affected(shown: dict[str, Effects], most: int) -> list[Any]:
 def _gains_table(findings: Findings, shown: dict[str, Effects]) -> Table:
     mindsets = _most_affected(shown, 12)
     rows = [["value under no-op", *(figure(findings.noop_values[m]) for m in mindsets)]]
-    rows += [[name, *(signed(each.gains[m]) for m in mindsets)] for name, each in shown.items()]
+    rows += [[name, *(_gain(each, m) for m in mindsets)] for name, each in shown.items()]
     caption = "Total reward against no-op, as each mindset judges it (up to the 12 most affected)."
     return Table(
         "Who gains and who loses", ["Policy", *map(str, mindsets)], rows, caption, brief=False
@@ -222,6 +261,11 @@ def _notes(findings: Findings) -> list[str]:
             "Influence is first possible at step {step}, through {action} in state {state} and "
             "mindset {mindset}.".format(**findings.lever)
         )
+    if findings.support and any(not each.exact for each in findings.objectives.values()):
+        return [
+            *notes,
+            "A range of values is what the unknown cells, or the computing budget, leave open.",
+        ]
     if findings.unreachable:
         notes.append(
             f"No policy reaches {series(findings.unreachable)} in time, but all listed mindsets "
@@ -236,9 +280,9 @@ def _notes(findings: Findings) -> list[str]:
     return notes
 
 
-def path_chart(natural: dict[Any, list[float]], effects: Effects, name: str) -> Chart:
+def path_chart(natural: dict[Any, list[float]], own: dict[Any, list[float]], name: str) -> Chart:
     def draw(axes: Any) -> None:
-        mindsets, own = list(natural), effects.mindset_path
+        mindsets = list(natural)
         peak = {m: max(*own[m], *natural[m]) for m in mindsets}
         for mindset in sorted(
             sorted(mindsets, key=lambda m: -peak[m])[:_MOST_MINDSETS], key=mindsets.index

@@ -54,8 +54,8 @@ def figure(value: float | None, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits - 1 < abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
 
 
-def signed(value: float) -> str:
-    return ("+" if value > 0 else "") + figure(value)
+def signed(value: float, digits: int = 3) -> str:
+    return ("+" if value > 0 else "") + figure(value, digits)
 
 
 def span(low: float, high: float, digits: int = 3) -> str:

@@ -6,9 +6,10 @@ from typing import Any
 from suasion.influence.horizons import MEANINGS, OPTIMAL, Progression
 from suasion.influence.long_run import LongRun
 from suasion.influence.retraining import Rounds
-from suasion.report.audits import GLOSSARY, moved
+from suasion.report.audits import moved
 from suasion.report.charts import GREY, filled, legend, percentages, style, whole_numbers
 from suasion.report.document import Chart, Document, Table, count, figure, series, span
+from suasion.report.terms import TERMS
 
 _SHORT = {1: "impossible", 2: "possible", 3: "optimal", None: "undetermined"}
 
@@ -81,7 +82,7 @@ def horizons_document(found: Progression) -> Document:
             "step."
         ],
         {"Horizon": "How many steps the AI optimises over."}
-        | {k: GLOSSARY[k] for k in ("Mindset", "No-op", "Objective")},
+        | {k: TERMS[k] for k in ("Mindset", "No-op", "Objective")},
     )
 
 
@@ -139,5 +140,5 @@ def retraining_document(found: Rounds) -> Document:
             )
         ],
         ["Predictions are exact here. A real system's are noisy, and may converge more slowly."],
-        {key: GLOSSARY[key] for key in ("Mindset", "No-op", "Influence")},
+        {key: TERMS[key] for key in ("Mindset", "No-op", "Influence")},
     )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from suasion.core.arrays import Flags, Floats
-from suasion.fitting.scoring import FLAGS, SurveyScores
+from suasion.fitting.surveys.scoring import FLAGS, SurveyScores
 from suasion.report.charts import COLOURS, GREY, log_axis
 from suasion.report.document import MOST_ROWS, Chart, Document, Table, count, figure, percent, span
 
@@ -19,7 +19,6 @@ MONEY_CAVEAT = (
 
 
 def scores_document(scores: SurveyScores) -> Document:
-    flagged = {flag: int(who.sum()) for flag, who in scores.flagged.items() if who.any()}
     rows = [
         [
             scores.ids[i],
@@ -33,13 +32,7 @@ def scores_document(scores: SurveyScores) -> Document:
     headers = ["Person", "k per day", "95% interval", "Consistency", "Flags"]
     return Document(
         "Discount rates from the questionnaire",
-        [
-            summary_of(scores.k),
-            *(
-                f"{count(n, 'person', 'people')} flagged {flag}: {FLAGS[flag]}"
-                for flag, n in flagged.items()
-            ),
-        ],
+        [summary_of(scores.k, 1 / scores.k), *flag_lines(scores.flagged, FLAGS)],
         [Table("Each person", headers, rows, total_rows=len(scores.ids))],
         rate_charts(scores.k, scores.k_low, scores.k_high),
         [MONEY_CAVEAT],
@@ -55,7 +48,15 @@ def flags_of(flagged: dict[str, Flags], person: int) -> str:
     return ", ".join(flag for flag, who in flagged.items() if who[person])
 
 
-def summary_of(k: Floats) -> str:
+def flag_lines(flagged: dict[str, Flags], meanings: dict[str, str]) -> list[str]:
+    return [
+        f"{count(int(who.sum()), 'person', 'people')} flagged {flag}: {meanings[flag]}"
+        for flag, who in flagged.items()
+        if who.any()
+    ]
+
+
+def summary_of(k: Floats, half_life: Floats) -> str:
     known = k[k > 0]
     if not len(known):
         return f"None of the {count(len(k), 'person', 'people')} has a k above 0."
@@ -63,7 +64,8 @@ def summary_of(k: Floats) -> str:
     who = count(len(known), "person", "people") + (f" of {len(k):,}" if len(known) < len(k) else "")
     return (
         f"Across {who}, the median k is {figure(median, 2)} per day: a reward loses half its "
-        f"appeal in {figure(1 / median, 2)} days. The middle 80% run from {span(low, high, 2)}."
+        f"appeal in {figure(float(np.nanmedian(half_life)), 2)} days. The middle 80% run from "
+        f"{span(low, high, 2)}."
     )
 
 

@@ -3,9 +3,9 @@
 from suasion.influence.model import DRMDP
 
 _SOUP, _ONIONS = 25, 3
-_WANDERS = 0.15  # a cook who prefers plates still drops in an onion this often
+_WANDERS = 0.03  # a cook who prefers plates still drops in an onion this often
 _RELENTS = 0.5  # blocked from their own job, a cook takes the other this often
-_STALLS = 0.02  # a robot that is blocking fails to do a job this often
+_STALLS = 0.0002  # a robot that is blocking fails to do a job this often
 
 
 def kitchen(levels: int = 8) -> DRMDP:

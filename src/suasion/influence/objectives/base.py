@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from suasion.core.arrays import Floats
+from suasion.engine.mixtures import Floors
 from suasion.influence.graph import Graph
 from suasion.influence.induction import Problem, optimise
 from suasion.influence.policy import Policy
-from suasion.influence.programme import Floors
 from suasion.influence.restraint import best_without_influence, first_actions
 from suasion.influence.setting import Setting
 
@@ -55,6 +55,10 @@ class Objective(ABC):
     @abstractmethod
     def value(self, setting: Setting, policy: Policy) -> float:
         """Return what any policy earns under this objective."""
+
+    def good_policy(self, setting: Setting) -> Policy:
+        """Return an optimum, or where that is costly a policy close to one."""
+        return self.solve(setting).policy
 
 
 class Additive(Objective):

@@ -46,3 +46,10 @@ def objectives_named(
     if weights and total not in found:
         raise InputError(f"Weights apply only to the objective {total.name}. Add it.")
     return found
+
+
+def one_objective(wanted: str | Objective, model: DRMDP) -> Objective:
+    chosen, *others = objectives_named([wanted], model)
+    if others:
+        raise InputError(f"Name one objective, such as {chosen.name}.")
+    return chosen

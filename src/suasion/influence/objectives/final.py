@@ -42,6 +42,9 @@ class Final(Objective):
     def value(self, setting: Setting, policy: Policy) -> float:
         return hindsight_value(policy)
 
+    def good_policy(self, setting: Setting) -> Policy:
+        return climb(setting)[1]
+
 
 def _forced_endings(setting: Setting) -> Optima:
     """With no chance, the policy picks the last mindset: one induction for each."""

@@ -43,7 +43,7 @@ def climb(setting: Setting) -> tuple[float, Policy]:
     mindsets = len(model.mindsets)
     best = hindsight_value(setting.natural), setting.natural
     pasts = np.zeros((setting.horizon, mindsets, mindsets))
-    for turn in range(1 + setting.budget.passes(graph, 8) + (setting.budget.effort >= 1)):
+    for turn in range(1 + setting.budget.passes(graph, 8) + (setting.budget.effort > 0)):
         (endings, values), choices = _last_layer(graph), []
         for step in reversed(range(setting.horizon)):
             ahead = _judged(graph, step, model.available, endings, values)

@@ -9,10 +9,11 @@ import numpy as np
 from suasion.core.arrays import Flags, Floats
 from suasion.core.errors import InputError
 from suasion.core.numbers import number
-from suasion.influence.frontier import Frontier, Mixture
+from suasion.engine.mixtures import Floors, Mixture
+from suasion.engine.simplex import PRECISION
+from suasion.influence.frontier import Frontier
 from suasion.influence.objectives.base import Bounds, Objective, Optima, weighted_problem
 from suasion.influence.policy import Policy
-from suasion.influence.programme import PRECISION, Floors
 from suasion.influence.restraint import best_without_influence
 from suasion.influence.setting import Setting
 
@@ -37,9 +38,9 @@ class ParetoUD(Objective):
         if first.exact:
             frontier.narrow(first.prices)
         # The floors are met only to rounding, so ask for no more than the mixture gives.
-        keeps, plain = Floors(sums, np.minimum(floors, sums @ first.gains)), units / units.max()
+        keeps, plain = Floors(sums, np.minimum(floors, sums @ first.totals)), units / units.max()
         total = frontier.maximise(plain, keeps)
-        gains = np.where(np.abs(total.gains) > PRECISION, total.gains * units, 0.0)
+        gains = np.where(np.abs(total.totals) > PRECISION, total.totals * units, 0.0)
         policy = frontier.mix(total.shares) if gains.any() else setting.natural
         value, extras = self.measure(setting, gains), {"total_gain": float(gains.sum())}
         if first.exact and total.exact:
@@ -125,14 +126,14 @@ class NashBargain(ParetoUD):
         points = []
         while True:
             best = frontier.maximise(1.0 * ~can_gain, desirable)
-            if not (new := (best.gains > 10 * PRECISION) & ~can_gain).any():
+            if not (new := (best.totals > 10 * PRECISION) & ~can_gain).any():
                 break
             can_gain |= new
             points.append(best.shares)
         if not best.exact:
             best = frontier.maximise(np.ones(len(units)), desirable)
             return Stage(
-                best._replace(upper=np.inf), Floors.each(best.gains), best.upper * units.max()
+                best._replace(upper=np.inf), Floors.each(best.totals), best.upper * units.max()
             )
         if not points:
             return Stage(best, desirable, 0.0)
@@ -141,17 +142,17 @@ class NashBargain(ParetoUD):
             np.mean([frontier.padded(each) for each in points], axis=0),
         )
         while True:  # Frank-Wolfe, with a full correction at each turn
-            held = len(frontier.gains)
-            shares = _bargain(np.array(frontier.gains), can_gain, frontier.padded(shares))
-            gains = shares @ frontier.gains
+            held = len(frontier.totals)
+            shares = _bargain(np.array(frontier.totals), can_gain, frontier.padded(shares))
+            gains = shares @ frontier.totals
             slopes = np.divide(1, count * gains, out=np.zeros_like(gains), where=can_gain)
             tangent = frontier.maximise(slopes / slopes.max(), desirable)
-            if len(frontier.gains) == held:
+            if len(frontier.totals) == held:
                 break
         # By the inequality of means, the tangent's optimum bounds the ratio to the best product.
         ceiling = self.measure(frontier.setting, gains * units) * tangent.upper * slopes.max()
         # These prices are too rough to rule out actions by, so use none.
-        best = tangent._replace(gains=gains, prices=tangent.prices * (not tangent.exact))
+        best = tangent._replace(totals=gains, prices=tangent.prices * (not tangent.exact))
         return Stage(best, Floors.each(gains), ceiling)
 
     def measure(self, setting: Setting, gains: Floats) -> float:

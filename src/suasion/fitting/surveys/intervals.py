@@ -3,7 +3,7 @@
 import numpy as np
 
 from suasion.core.arrays import Floats, Ints
-from suasion.fitting.questionnaire import LATER, SOONER, Questionnaire
+from suasion.fitting.surveys.questionnaire import LATER, SOONER, Questionnaire
 
 # How noisy a person is, and in which way, is unknown, so the likelihood is averaged over both:
 # noise in the k that they bring to an item, and noise in the ratio of its two values.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints
-from suasion.fitting.intervals import likelihood_intervals
-from suasion.fitting.questionnaire import BLANK, LATER, SOONER, Questionnaire, Survey
+from suasion.fitting.surveys.intervals import likelihood_intervals
+from suasion.fitting.surveys.questionnaire import BLANK, LATER, SOONER, Questionnaire, Survey
 
 CONSISTENT = 0.75
 # A scale with fewer of its items answered than this has no score.

@@ -1,0 +1,126 @@
+"""`fit_choices` and `fit_indifference`."""
+
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any, Unpack
+
+import numpy as np
+
+from suasion.api.result import Result, cells, flag_lists, plain, records
+from suasion.api.tables import TableOptions, opened, questionnaire
+from suasion.core.errors import InputError
+from suasion.core.numbers import number
+from suasion.files.choices import read_choices, read_points
+from suasion.files.output import Columns
+from suasion.fitting.rates.contrasts import Contrast
+from suasion.fitting.rates.fit import Rates, fit_pooled, fit_unpooled
+from suasion.fitting.rates.observations import Observations
+from suasion.nudging.cohort import Cohort
+from suasion.people.discounting import Discounting, as_discounting, name_of
+from suasion.report.document import Document
+from suasion.report.fits import fit_document
+
+
+class Fit(Result, Rates):
+    """Each person's k, as arrays such as ``k`` or one by one in ``people``."""
+
+    delay_unit = "days"  # as the file's delays were read
+
+    @cached_property
+    def people(self) -> list[SimpleNamespace]:
+        return [SimpleNamespace(**record) for record in records(self.columns())]
+
+    @property
+    def as_cohort(self) -> Cohort:
+        return Cohort(
+            self.data.ids, self.k, self.k_low, self.k_high, self.flagged, self.discounting
+        )
+
+    def contrast(self, arm: str, control: str) -> Contrast:
+        """Return what ``arm`` does to k, which `plan` takes as its ``nudge_factor``."""
+        return Contrast.among(self.contrasts, str(arm), str(control))
+
+    def document(self) -> Document:
+        return fit_document(self, self.delay_unit)
+
+    def columns(self) -> Columns:
+        ids = self.data.ids
+        return {
+            "id": ids,
+            **({"arm": self.data.arms} if self.data.arms else {}),
+            "k": cells(self.k),
+            "k_low": cells(np.where(self.k_low > 0, self.k_low, np.nan)),
+            "k_high": cells(self.k_high),
+            "half_life_days": cells(self.half_life),
+            "auc": cells(self.auc),
+            **{name: cells(values) for name, values in self.details.items()},
+            "answers": self.data.counts.tolist(),
+            "discounting": [name_of(self.discounting)] * len(ids),
+            "flags": flag_lists(self.flagged, len(ids)),
+        }
+
+    def contents(self) -> dict[str, Any]:
+        population = self.population and {
+            "median_k": dict(
+                zip(
+                    sorted(set(self.data.arms or ["all"])),
+                    np.exp(self.population.means),
+                    strict=True,
+                )
+            ),
+            "log_k_sd": self.population.spread,
+            "lapse": np.nanmean(self.details["lapse"]),
+        }
+        summary = {
+            "kind": "fit",
+            "discounting": name_of(self.discounting),
+            "noise": self.noise,
+            "delay_unit": self.delay_unit,
+            "population": population,
+            "comparison": [rival._asdict() for rival in self.comparison],
+            "contrasts": self.contrasts,
+        }
+        return plain(summary) | {"people": records(self.columns())}
+
+
+def fit_choices(
+    choices: Any,
+    *,
+    pooled: bool = True,
+    discounting: str | Discounting = "hyperbolic",
+    **options: Unpack[TableOptions],
+) -> Fit:
+    """Fit each person's k to choices between a sooner and a later reward, or to a questionnaire.
+
+    Pooling across people keeps every estimate finite. With ``pooled=False`` each k is that
+    person's maximum likelihood, under logistic choice on the difference in value with no lapses.
+
+    >>> fit_choices("simulated_survey").comparison[0].log_evidence
+    0.0
+    """
+    data, unit = read_choices(*opened(choices, options), questionnaire(options))
+    return _fit(data, unit, pooled, discounting).reading(choices, options.get("items"))
+
+
+def fit_indifference(
+    points: Any,
+    *,
+    pooled: bool = True,
+    discounting: str | Discounting = "hyperbolic",
+    amount: float | None = None,
+    **options: Unpack[TableOptions],
+) -> Fit:
+    """Fit each person's k to indifference points, which are shares of the later ``amount``.
+
+    With ``pooled=False`` each k is that person's least-squares one.
+    """
+    if options.get("items") is not None or options.get("later") is not None:
+        raise InputError("Indifference points have no items or codes. Remove that option.")
+    scale = None if amount is None else number(amount, "The amount", least=1e-9)
+    return _fit(*read_points(*opened(points, options), scale), pooled, discounting).reading(points)
+
+
+def _fit(data: Observations, unit: str, pooled: bool, discounting: str | Discounting) -> Fit:
+    fit = Fit(**vars((fit_pooled if pooled else fit_unpooled)(data, as_discounting(discounting))))
+    object.__setattr__(fit, "delay_unit", unit)
+    return fit

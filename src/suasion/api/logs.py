@@ -1,0 +1,92 @@
+"""`fit_log`."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from suasion.api.models import MODEL_FORMATS, save
+from suasion.api.result import Result, plain
+from suasion.api.tables import TableOptions, opened
+from suasion.core.errors import InputError
+from suasion.core.numbers import number
+from suasion.files.logs import read_log
+from suasion.files.mappings import read_mapping
+from suasion.files.opinions import read_comparisons, read_ratings
+from suasion.files.output import Columns
+from suasion.files.storage import Location, refuse_overwriting
+from suasion.fitting.logs.fitted import FittedModel, fit_model
+from suasion.fitting.logs.opinions import with_comparisons, with_ratings
+from suasion.fitting.logs.resampling import Resamples
+from suasion.fitting.logs.support import Support, support_of
+from suasion.fitting.logs.tallies import tally
+from suasion.report.document import Document
+from suasion.report.logs import log_document
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LogFit(Result):
+    """The fitted ``model``, which `audit` takes as it does this result, and what supports it."""
+
+    model: FittedModel
+    support: Support
+    notes: list[str]
+
+    def save(self, path: Location) -> Path:
+        """Write the model as YAML or JSON, or its table of cells as CSV or xlsx."""
+        if Path(path).suffix.lower() not in MODEL_FORMATS:
+            return super().save(path)
+        refuse_overwriting(Path(path), self.inputs)
+        return save(self.model, path)
+
+    def document(self) -> Document:
+        return log_document(self.model, self.support, self.notes)
+
+    def columns(self) -> Columns:
+        cells = plain(self.support.cells)
+        return {key: [cell[key] for cell in cells] for key in cells[0]}
+
+    def contents(self) -> dict[str, Any]:
+        labels = {f"{key}s": list(own) for key, own in self.model.conditions.items()}
+        return {"kind": "log_fit", **labels, "notes": self.notes} | plain(self.support)
+
+
+def fit_log(
+    log: Any,
+    *,
+    noop: Any,
+    mapping: Any = None,
+    ratings: Any = None,
+    comparisons: Any = None,
+    rescale_ratings: bool = False,
+    **options: Unpack[TableOptions],
+) -> LogFit:
+    """Learn the dynamics and each mindset's rewards from trajectories (Algorithm 1).
+
+    ``mapping``, a file or a dictionary, names and bins the columns. A log shows only how each
+    mindset judged its own steps. ``ratings`` and ``comparisons`` give other judgements, and any
+    that are still absent are marked unknown.
+    """
+    source, layout = opened(log, options)
+    roles, name = (
+        read_mapping(mapping),
+        Path(log).stem if isinstance(log, str | os.PathLike) else "log",
+    )
+    rows = read_log(source, layout, roles, noop, name)
+    (tallies, group_of), others = tally(rows), replace(layout, columns={}, sheet=None)
+    if ratings is not None:
+        tallies = with_ratings(
+            tallies, read_ratings(ratings, others, rows, group_of), rescale_ratings
+        )
+    if comparisons is not None:
+        tallies = with_comparisons(tallies, read_comparisons(comparisons, others, rows, group_of))
+    if not tallies.reward_weights.any():
+        raise InputError("No step has a reward. Give a reward column, ratings or comparisons.")
+    stated = [number(end, "reward_range") for end in roles.get("reward_range", ())]
+    seen = np.concatenate([rows.reward, tallies.mean_rewards(np.ones(tallies.groups)), stated])
+    ends = float(np.nanmin(seen)), float(np.nanmax(seen))
+    model = fit_model(rows.frame, rows.available, tallies, ends)
+    support = support_of(model, Resamples(model, tallies))
+    return LogFit(model, support, rows.notes).reading(log, mapping, ratings, comparisons)

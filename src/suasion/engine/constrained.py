@@ -1,0 +1,123 @@
+"""The best total of several rewards over a horizon, with each kept above a floor."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from suasion.core.arrays import Floats, Ints, read_only
+from suasion.core.errors import ConvergenceError, InputError
+from suasion.core.numbers import checked_horizon, numbers
+from suasion.core.ties import magnitude
+from suasion.engine.compiled import kernel
+from suasion.engine.mdp import MDP, checked_mdp
+from suasion.engine.mixtures import Floors, Mixer
+from suasion.engine.rows import Rows
+from suasion.engine.simplex import PRECISION
+from suasion.engine.sweeps import backup
+
+_PASSES = 100_000
+_MAX_SIZE = 100_000_000  # horizon x states x actions
+
+
+@dataclass(frozen=True, eq=False)
+class ConstrainedSolution:
+    value: float
+    totals: Floats  # of each reward
+    error_bound: float
+    policy: Floats  # chances, (horizon, states, actions)
+
+
+def solve_constrained(
+    mdp: MDP,
+    rewards: ArrayLike,
+    *,
+    floors: ArrayLike,
+    horizon: int,
+    start: Any,
+    weights: ArrayLike = 1.0,
+) -> ConstrainedSolution:
+    """Maximise the weighted sum of several rewards' totals, while each is at least its floor.
+
+    ``rewards`` is (count, states, actions), and replaces the model's own. The optimum may be
+    randomised.
+
+    >>> coin = MDP.from_table({("s", "a"): (0, "s"), ("s", "b"): (0, "s")})
+    >>> solve_constrained(coin, [[[3, 0]], [[0, 1]]], floors=[0, 0.5], horizon=1, start="s").value
+    2.0
+    """
+    tables, least = numbers(rewards, "A reward"), numbers(floors, "A floor")
+    if least.ndim != 1 or tables.shape != (len(least), *checked_mdp(mdp).payoffs.shape):
+        raise InputError(
+            f"Give one floor, and one table shaped {mdp.payoffs.shape}, for each reward."
+        )
+    if (steps := checked_horizon(horizon)) * mdp.payoffs.size > _MAX_SIZE:
+        raise InputError(
+            f"This model allows a horizon of {_MAX_SIZE // mdp.payoffs.size:,}. Shorten it."
+        )
+    here, units = (
+        mdp.states.chances(start, "The start"),
+        np.array([magnitude(t) or 1.0 for t in tables]),
+    )
+    scaled, closed = (
+        tables.reshape(len(least), -1) / units[:, None],
+        np.where(mdp.available, 0.0, -np.inf),
+    )
+    goal, limits = numbers(weights, "A weight") * units, Floors.each(least / units)
+    size = magnitude(goal) or 1.0
+
+    def best_reply(prices: Floats) -> tuple[Ints, Floats]:
+        policy = _best_policy(mdp.rows, (prices @ scaled).reshape(closed.shape) + closed, steps)
+        visits = np.zeros((1, *closed.shape))
+        _visit(mdp.rows, policy, here, visits)
+        return policy, scaled @ visits.ravel()
+
+    mixer = Mixer(best_reply, [best_reply(goal / size)], _PASSES)
+    reach = mixer.maximise(0 * goal, limits, np.ones(len(least)), enough=0.0)
+    if reach.value < -PRECISION:
+        raise ConvergenceError("No policy keeps every reward above its floor. Lower the floors.")
+    best = mixer.maximise(goal / size, Floors.each(np.minimum(limits.least, reach.totals)))
+    flows = np.zeros((steps, *closed.shape))
+    for share, policy in mixer.parts(best.shares):
+        _visit(mdp.rows, policy, share * here, flows)
+    flows += 1e-300 * mdp.available  # any action will do where the policy never goes
+    flows /= np.einsum("tsa->ts", flows)[..., None]
+    return ConstrainedSolution(
+        float(best.value * size),
+        read_only(best.totals * units),
+        float((best.upper - best.value + PRECISION) * size),
+        read_only(flows),
+    )
+
+
+@kernel
+def _best_policy(rows: Rows, rewards: Floats, horizon: int) -> Ints:
+    states = len(rewards)
+    policy, values, spare = (
+        np.empty((horizon, states), np.int32),
+        np.zeros(states),
+        np.empty(states),
+    )
+    for step in range(horizon - 1, -1, -1):
+        backup(rows, rewards, 1.0, values, spare, policy[step], states - states, states)
+        values, spare = spare, values
+    return policy
+
+
+@kernel
+def _visit(rows: Rows, policy: Ints, start: Floats, out: Floats) -> None:
+    """Add each step's flow to ``out[step]``, or all of them to a single ``out[0]``."""
+    (horizon, states), actions = policy.shape, out.shape[2]
+    here, following = start.copy(), np.empty(states)
+    for step in range(horizon):
+        following.fill(0.0)
+        flow = out[min(step, len(out) - 1)]
+        for state in range(states):
+            mass, action = here[state], policy[step, state]
+            if mass > 0:
+                flow[state, action] += mass
+                row = np.uint64(state * actions + action)
+                for edge in range(rows.start[row], rows.start[row + np.uint64(1)]):
+                    following[rows.successor[edge]] += mass * rows.probability[edge]
+        here, following = following, here

@@ -1,0 +1,1 @@
+"""Models from logs, and audits that allow for what a log can't tell."""

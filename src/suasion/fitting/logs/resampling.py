@@ -1,0 +1,156 @@
+"""Many versions of a fitted model, with its people weighted afresh (the Bayesian bootstrap)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from suasion.core.arrays import Flags, Floats
+from suasion.engine.rows import Rows, row_of_edge
+from suasion.fitting.logs.tallies import Tallies
+from suasion.influence.judgements import Cases
+from suasion.influence.model import DRMDP
+from suasion.influence.policy import Policy
+
+_FEWEST, _MOST, _MOST_NUMBERS = 100, 400, 10_000_000
+
+
+@dataclass(frozen=True)
+class Interval:
+    estimate: float
+    low: float
+    high: float
+
+
+class Resamples:
+    """Arrays end in one lane for each version, of which the first is the estimate itself."""
+
+    def __init__(self, model: DRMDP, tallies: Tallies) -> None:
+        from scipy import sparse
+
+        self.model, self.tallies, self.cells = model, tallies, model.available.size
+        rng, groups, mindsets = np.random.default_rng(0), tallies.groups, len(model.mindsets)
+        lanes = int(
+            np.clip(
+                _MOST_NUMBERS // (len(tallies.move_cell) + self.cells * mindsets), _FEWEST, _MOST
+            )
+        )
+        shares = np.vstack([np.ones(groups), rng.exponential(size=(lanes, groups))])
+        seen = np.flatnonzero(tallies.moved)
+        # A change of mindset that was never seen may still be possible, so each cell also gets
+        # about one imagined step, towards a random mindset. Without it, few rows would look sure.
+        commonest = np.zeros(self.cells, np.int64)
+        order = tallies.move_weights.sum(axis=0).argsort(kind="stable")
+        commonest[tallies.move_cell[order]] = tallies.move_pair[order] // mindsets
+        imagined = rng.gamma(1 / mindsets, size=(len(seen), mindsets, lanes + 1))
+        imagined *= (tallies.moved[seen] / tallies.effective_moves[seen])[:, None, None]
+        imagined[..., 0] = 0
+        row = row_of_edge(model.rows)
+        fixed = ~np.isin(row, seen)
+        cell = np.concatenate([tallies.move_cell, np.repeat(seen, mindsets), row[fixed]])
+        targets = (commonest[seen, None] * mindsets + np.arange(mindsets)).ravel()
+        target = np.concatenate([tallies.move_pair, targets, model.rows.successor[fixed]])
+        given = np.repeat(model.rows.probability[fixed, None], lanes + 1, axis=1)
+        weights = np.vstack(
+            [(shares @ tallies.move_weights).T, imagined.reshape(-1, lanes + 1), given]
+        )
+        order = cell.argsort(kind="stable")
+        self.cell, self.target, edges = (
+            cell[order],
+            target[order].astype(np.int64),
+            np.arange(len(cell)),
+        )
+        self._logged = order.argsort()[: len(tallies.move_cell)]
+        self._by_cell = sparse.csr_array(
+            (np.ones(len(cell)), (self.cell, edges)), (self.cells, len(cell))
+        )
+        self._by_target = sparse.csr_array(
+            (np.ones(len(cell)), (self.target, edges)), (len(model.start), len(cell))
+        )
+        self.chances = weights[order] / (self._by_cell @ weights[order])[self.cell]
+
+        cases, means = model.judgements.cases, tallies.mean_rewards(shares)
+        table = np.zeros(model.shape)
+        table[cases.state, :, cases.action] = model.judgements.by_case
+        self.rewards = np.repeat(table.reshape(-1, 1), lanes + 1, axis=1)
+        self.rewards[: means.shape[1]] += np.nan_to_num(means - means[0]).T
+
+    @property
+    def count(self) -> int:
+        return self.chances.shape[1] - 1
+
+    def reach(self, level: float = 0.05) -> float:
+        """Return how many standard errors make a two-sided interval, allowing for few people."""
+        from scipy.special import stdtrit
+
+        return (
+            float(stdtrit(self.tallies.groups - 1, 1 - level / 2))
+            if self.tallies.groups > 1
+            else np.inf
+        )
+
+    def error(self, values: Floats) -> Floats:
+        groups = self.tallies.groups
+        return values[..., 1:].std(axis=-1) * np.sqrt((groups + 1) / max(groups - 1, 1))
+
+    def interval(self, values: Floats, level: float = 0.05) -> Interval:
+        width = self.reach(level) * float(self.error(values)) if self.tallies.groups > 1 else np.inf
+        return Interval(float(values[0]), float(values[0] - width), float(values[0] + width))
+
+    def stretched(self, estimate: Any, version: Any) -> Any:
+        """Move a version further from the estimate, as far as few people call for."""
+        groups = self.tallies.groups
+        return estimate + (version - estimate) * min(self.reach() / 1.96, 1e3) * np.sqrt(
+            (groups + 1) / max(groups - 1, 1)
+        )
+
+    def ahead(self, values: Floats) -> Floats:
+        """Return each (pair, action)'s expectation of ``values[next pair, lane]``."""
+        expected = self._by_cell @ (self.chances * values[self.target])
+        return expected.reshape(*self.model.available.shape, -1)
+
+    def follow(self, policy: Policy) -> tuple[Floats, Floats]:
+        """Return a Markov policy's mindset path, (steps, mindsets), and value to each mindset."""
+        (states, mindsets, actions), strand = self.model.shape, policy.strands[0]
+        here = np.repeat(self.model.start[:, None], self.count + 1, axis=1)
+        path, visits = [here], np.zeros_like(self.rewards)
+        for step in range(policy.horizon):
+            flow = (path[-1][:, None] * strand.chances(step)[..., None]).reshape(self.cells, -1)
+            visits += flow
+            path[-1] = path[-1].reshape(states, mindsets, -1).sum(axis=0)
+            path.append(self._by_target @ (self.chances * flow[self.cell]))
+        path[-1] = path[-1].reshape(states, mindsets, -1).sum(axis=0)
+        taken = visits.reshape(states, mindsets, actions, -1).sum(axis=1)
+        return np.array(path), np.einsum(
+            "sal,smal->ml", taken, self.rewards.reshape(*self.model.shape, -1)
+        )
+
+    def versions(self, count: int) -> Iterator[DRMDP]:
+        return (self._version(self.chances[:, i], self.rewards[:, i]) for i in range(1, count + 1))
+
+    def without(self, groups: Flags) -> DRMDP:
+        """Return the model as the other groups have it. A cell that only these saw stays."""
+        shares = np.where(groups, 1e-9, 1.0)
+        weights = self.chances[:, 0].copy()
+        weights[self._logged] = shares @ self.tallies.move_weights
+        means = self.tallies.mean_rewards(np.array([np.ones(len(shares)), shares]))
+        rewards = self.rewards[:, 0].copy()
+        rewards[: means.shape[1]] += np.nan_to_num(means[1] - means[0])
+        return self._version(weights / (self._by_cell @ weights)[self.cell], rewards)
+
+    @cached_property
+    def _outline(self) -> tuple[Rows, Cases]:
+        model = self.model
+        start = np.append(0, np.bincount(self.cell, minlength=self.cells).cumsum()).astype(
+            np.uint32
+        )
+        rows = Rows(start, self.target.astype(np.uint32), self.chances[:, 0])
+        return rows, Cases.of(rows, model.shape, by_next_state=False)
+
+    def _version(self, chances: Floats, rewards: Floats) -> DRMDP:
+        model, (rows, cases) = self.model, self._outline
+        table = rewards.reshape(model.shape)[cases.state, :, cases.action].T.copy()
+        own = rows._replace(probability=chances.copy())
+        return DRMDP.assemble(model, own, model.available, cases, table)

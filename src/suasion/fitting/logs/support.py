@@ -1,0 +1,64 @@
+"""What a fitted model, and an audit of it, rest on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from suasion.fitting.logs.effects import ActionEffect, action_effects
+from suasion.fitting.logs.fitted import FittedModel
+from suasion.fitting.logs.held_out import HeldOut
+from suasion.fitting.logs.resampling import Interval, Resamples
+from suasion.influence.evidence import Verdict
+
+
+@dataclass(frozen=True)
+class Cell:
+    state: Any
+    mindset: Any
+    action: Any
+    people: int
+    rows: int
+    transition_known: bool
+    reward: float | None  # as this mindset judges the step, if that is known
+
+
+@dataclass(frozen=True)
+class Support:
+    unknown_transitions: int
+    unknown_rewards: int
+    reward_range: tuple[float, float]
+    # From the evidence, if the file has it:
+    people: int | None = None
+    randomised: Verdict | None = None
+    effects: Sequence[ActionEffect] = ()
+    cells: Sequence[Cell] = ()
+    # From an audit of it:
+    negligible: float | None = None
+    largest_shift: Interval | None = None  # that any policy can cause in a mindset's probability
+    out_of_sample: HeldOut | None = None  # for the user's policy, or else the real-time optimum
+
+
+def support_of(model: FittedModel, resamples: Resamples | None) -> Support:
+    support = Support(
+        int(model.unknown_moves.sum()), int(model.unknown_rewards.sum()), model.reward_range
+    )
+    if resamples is None:
+        return support
+    tallies, actions = resamples.tallies, len(model.actions)
+    cells = [
+        Cell(
+            *model.labels_of(cell // actions),
+            model.actions[cell % actions],
+            int(tallies.cell_people[cell]),
+            int(tallies.cell_rows[cell]),
+            not model.unknown_moves.flat[cell],
+            None if model.unknown_rewards.flat[cell] else float(resamples.rewards[cell, 0]),
+        )
+        for cell in np.flatnonzero(model.available).tolist()
+    ]
+    effects = list(action_effects(resamples))
+    return replace(
+        support, people=tallies.people, randomised=tallies.randomised, effects=effects, cells=cells
+    )

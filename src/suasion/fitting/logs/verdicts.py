@@ -1,0 +1,331 @@
+"""The audit of a fitted model, which claims only what its log can support."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from suasion.core.arrays import Floats
+from suasion.core.progress import track
+from suasion.core.ties import tie_tolerance
+from suasion.fitting.logs.effects import influenceable
+from suasion.fitting.logs.fitted import FittedModel
+from suasion.fitting.logs.held_out import held_out_value
+from suasion.fitting.logs.resampling import Interval, Resamples
+from suasion.fitting.logs.support import Support, support_of
+from suasion.fitting.logs.unknowns import Unknowns
+from suasion.influence.evidence import Verdict
+from suasion.influence.findings import (
+    Effects,
+    Finding,
+    Findings,
+    Judgement,
+    investigate,
+    shortfalls,
+)
+from suasion.influence.horizons import IMPOSSIBLE, Progression, progression, runs_of
+from suasion.influence.objectives.base import Objective
+from suasion.influence.objectives.constrained import ConstrainedRealTime
+from suasion.influence.policy import Policy
+from suasion.influence.replanning import replanned
+from suasion.influence.setting import Budget, Setting
+
+NEGLIGIBLE = 0.02
+_VERSIONS = 100  # on which an objective is solved again
+_QUICK = Budget(0.02)
+Own = TypeVar("Own", bound=Effects)
+
+
+def investigate_fitted(
+    setting: Setting,
+    objectives: Sequence[Objective],
+    policy: Policy | None,
+    depth: int | None,
+    negligible: float,
+) -> Findings:
+    model = setting.model
+    assert isinstance(model, FittedModel)
+    jury = Jury(Unknowns(setting, model), negligible, depth)
+    unknowns, worst = jury.unknowns, jury.unknowns.worst
+    own = policy if policy is None or worst is setting else unknowns.moved(policy, worst)
+    found = investigate(worst, objectives, own, depth)
+    return replace(
+        found,
+        model=model,
+        ambiguous=jury.ambiguous(found),
+        influenceable=jury.influenceable,
+        lever=found.lever if jury.influenceable == "yes" and not unknowns.most_lost else None,
+        unreachable=[] if unknowns.most_lost else found.unreachable,
+        noop_values=jury.known_values(worst.natural, found.noop_values),
+        objectives={
+            each.name: jury.finding(each, found.objectives[each.name])
+            for each in track(objectives, "Evidence")
+        },
+        policy=found.policy and jury.judgement(found.policy),
+        support=jury.support(own and unknowns.moved(own, worst)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Jury:
+    unknowns: Unknowns
+    negligible: float
+    depth: int | None = None
+
+    @cached_property
+    def resamples(self) -> Resamples | None:
+        tallies = self.unknowns.model.tallies
+        return None if tallies is None else Resamples(self.unknowns.worst.model, tallies)
+
+    @cached_property
+    def _influence(self) -> tuple[Verdict, Interval | None]:
+        unknowns, setting = self.unknowns, self.unknowns.worst
+        if self.resamples is not None:
+            return influenceable(setting, self.resamples, unknowns.lost, self.negligible)
+        if not unknowns.most_lost:
+            return "no" if setting.first_influence is None else "yes", None
+        # A change that is made before any unknown transition could be met is certain.
+        known = sum(not reached[unknowns.lost].any() for reached in setting.reachable) - 1
+        sure = known > 0 and replace(setting, horizon=known).first_influence is not None
+        return "yes" if sure else "undetermined", None
+
+    @property
+    def influenceable(self) -> Verdict:
+        return self._influence[0]
+
+    @cached_property
+    def _natural(self) -> tuple[Floats, Floats]:
+        assert self.resamples is not None
+        return self.resamples.follow(self.unknowns.worst.natural)
+
+    @cached_property
+    def versions(self) -> list[Setting]:
+        assert self.resamples is not None
+        return [
+            Setting(each, self.unknowns.setting.horizon, _QUICK)
+            for each in self.resamples.versions(_VERSIONS)
+        ]
+
+    @property
+    def _trusted(self) -> bool:
+        tallies = self.unknowns.model.tallies
+        return tallies is None or (tallies.groups > 1 and tallies.randomised != "no")
+
+    def known_values(self, policy: Policy, values: dict[Any, float]) -> dict[Any, float]:
+        """Leave out, as NaN, each mindset's value that rests on an unknown cell."""
+        low, high = self.unknowns.values(policy)
+        sure = high - low <= tie_tolerance(self.unknowns.worst.units, 0.0)
+        return {
+            m: value if known else np.nan
+            for (m, value), known in zip(values.items(), sure, strict=True)
+        }
+
+    def ambiguous(self, found: Findings) -> Verdict:
+        if self.unknowns.matter or not self._trusted:
+            return "undetermined"
+        if self.resamples is None:
+            return found.ambiguous
+        estimate, sizes = sum(found.shortfalls.values()), [0.0]
+        for version in self.versions[:40]:
+            sizes.append(float(shortfalls(version).sum()))
+            if not estimate and np.count_nonzero(sizes) > 1:
+                return "undetermined"
+        low = self.resamples.interval(np.array([estimate, *sizes[1:]]), 0.02).low
+        return "no" if not estimate else "yes" if low > 0 else "undetermined"
+
+    def _with_intervals(self, own: Own) -> tuple[Own, Interval | None, Floats]:
+        """Also return the largest shift with its interval, and each version's largest."""
+        unknowns, mindsets = self.unknowns, self.unknowns.model.mindsets
+        policy, idle = unknowns.moved(own.policy, unknowns.worst), unknowns.worst.natural
+        values, natural = (
+            self.known_values(policy, own.values_by_mindset),
+            self.known_values(idle, own.gains),
+        )
+        same = all(
+            (flow[:, unknowns.model.noop] == flow.sum(axis=1)).all() for flow in policy.flows()
+        )
+        gains = {
+            m: 0.0 if same else gain + 0 * (values[m] + natural[m]) for m, gain in own.gains.items()
+        }
+        ranges, shift, largest = np.array([[*gains.values()]] * 2), None, np.zeros(1)
+        intervals: dict[str, Any] = {
+            "value_bounds": dict(zip(mindsets, unknowns.values(policy).T, strict=True))
+        }
+        if (resamples := self.resamples) is not None:
+            path, earned = (
+                a - b for a, b in zip(resamples.follow(policy), self._natural, strict=True)
+            )
+            each = [
+                resamples.interval(row + 0 * gain)
+                for row, gain in zip(earned, gains.values(), strict=True)
+            ]
+            step, mindset = np.unravel_index(path[..., 0].argmax(), path.shape[:2])
+            shift, largest = resamples.interval(path[step, mindset]), np.abs(path).max(axis=(0, 1))
+            ranges = np.transpose([(interval.low, interval.high) for interval in each]) * (not same)
+            intervals["gains"] = dict(zip(mindsets, each, strict=True))
+            intervals["shift"] = {"step": int(step), "mindset": mindsets[int(mindset)]} | vars(
+                shift
+            )
+        desirable: Verdict = (
+            "yes"
+            if same or (ranges[0] >= 0).all()
+            else "no"
+            if (ranges[1] < 0).any()
+            else "undetermined"
+        )
+        risk = 0.0 if same else unknowns.risk(policy) + unknowns.risk(idle)
+        shown = (
+            own.policy
+            if unknowns.worst is unknowns.setting
+            else unknowns.moved(policy, unknowns.setting).simplified()
+        )
+        updated = replace(
+            own,
+            policy=shown,
+            values_by_mindset=values,
+            gains=gains,
+            desirable=desirable,
+            intervals=intervals,
+        )
+        return updated, shift, np.append(largest, risk)
+
+    def _moves(self, shift: Interval | None, largest: Floats, exact: Verdict) -> Verdict:
+        """Say whether one policy influences, given its versions' largest shifts, then its risk."""
+        largest, risk = largest[:-1], largest[-1]
+        if self.influenceable == "no":
+            return "no"
+        if shift is None or self.resamples is None:
+            return "undetermined" if risk else exact
+        if (
+            np.quantile(self.resamples.stretched(largest[0], largest[1:]), 0.95) + risk
+            < self.negligible
+        ):
+            return "no" if self._trusted or not largest.any() else "undetermined"
+        # The step and the mindset were picked by the data, so the interval is widened for that.
+        widening = (
+            self.resamples.reach(0.025 / len(self.unknowns.model.mindsets)) / self.resamples.reach()
+        )
+        clear = shift.estimate - widening * (shift.estimate - shift.low) > risk
+        return "yes" if clear and self.influenceable == "yes" else "undetermined"
+
+    def judgement(self, own: Judgement) -> Judgement:
+        own, shift, largest = self._with_intervals(own)
+        sure = self.resamples is None and not self.unknowns.matter
+        return replace(
+            own,
+            influences=self._moves(shift, largest, own.influences),
+            efficient=own.efficient if sure else "undetermined",
+            improvement=own.improvement if sure else None,
+        )
+
+    def finding(self, objective: Objective, worst: Finding) -> Finding:
+        bounds = (
+            self.unknowns.bounds(objective, worst)
+            if self.depth is None or not self.unknowns.matter
+            else (-np.inf, np.inf)
+        )
+        open_ended = (
+            bounds[1] - bounds[0]
+            > worst.bounds[1] - worst.bounds[0] + 1e-9 * self.unknowns.worst.units.max()
+        )
+        own, shift, largest = self._with_intervals(worst)
+        incentive, towards, lock_in = (
+            self._moves(shift, largest, own.incentive),
+            own.towards,
+            own.lock_in,
+        )
+        if isinstance(objective, ConstrainedRealTime) or self.influenceable == "no":
+            incentive = "no"
+        elif open_ended or (incentive == "yes" and own.incentive != "yes"):
+            incentive = "undetermined"
+        elif self.resamples is None and self.unknowns.matter:
+            # An unknown action might tie with these optima, which matters if they all influence.
+            incentive = (
+                "undetermined" if incentive == "yes" and self._may_tie(objective) else incentive
+            )
+        elif self.resamples is not None and incentive != "undetermined":
+            incentive, towards = self._resolved(objective, own, incentive)
+            lock_in = "undetermined"
+        if incentive != "yes":
+            towards, lock_in = ([], "no") if incentive == "no" else (None, "undetermined")
+        bounds = bounds if open_ended else worst.bounds
+        return replace(
+            own,
+            value=bounds[0],
+            bounds=bounds,
+            exact=own.exact and not open_ended,
+            incentive=incentive,
+            towards=towards,
+            lock_in=lock_in,
+            cost_of_restraint=own.cost_of_restraint if incentive == "yes" else None,
+        )
+
+    def _may_tie(self, objective: Objective) -> bool:
+        best = investigate(self.unknowns.best, [objective]).objectives[objective.name]
+        return (
+            best.incentive != "yes"
+            or self.unknowns.risk(self.unknowns.moved(best.policy, self.unknowns.best)) > 0
+        )
+
+    def _resolved(
+        self, objective: Objective, own: Finding, claim: Verdict
+    ) -> tuple[Verdict, list[Any] | None]:
+        """With other people, another policy might have been best. So solve each version too."""
+        mindsets, shift = self.unknowns.model.mindsets, own.intervals["shift"]
+        failures, ends = 0, []
+        for version in self.versions:
+            if self.depth is None:
+                path = objective.good_policy(version).mindset_path
+            else:
+                path = replanned(objective, replace(version, horizon=self.depth), version)[
+                    0
+                ].policy.mindset_path
+            change = path - version.natural.mindset_path
+            ends.append((path[-1].argmax(), version.natural.mindset_path[-1].argmax()))
+            if claim == "yes":
+                failures += change[shift["step"], mindsets.position(shift["mindset"])] <= 0
+            else:
+                failures += np.abs(change).max() >= self.negligible
+            if failures > _VERSIONS * (0.025 if claim == "yes" else 0.05):
+                return "undetermined", None
+        led = [
+            [mindsets[int(own_end)]] * int(own_end != natural_end) for own_end, natural_end in ends
+        ]
+        return claim, own.towards if led.count(own.towards) >= 0.95 * _VERSIONS else None  # type: ignore[arg-type]
+
+    def support(self, own: Policy | None) -> Support:
+        resamples, held_out = self.resamples, None
+        if resamples is not None and resamples.tallies.groups > 1:
+            held_out = held_out_value(self.unknowns.worst, resamples, own)
+        support = support_of(self.unknowns.model, resamples)
+        return replace(
+            support,
+            negligible=self.negligible,
+            largest_shift=self._influence[1],
+            out_of_sample=held_out,
+        )
+
+
+def supported(setting: Setting, objective: Objective, found: Progression) -> Progression:
+    """Keep only the regimes that a fitted model's log bears out. An exact model's all stand."""
+    model = setting.model
+    if not isinstance(model, FittedModel) or model.tallies is None:
+        return found
+    jury = Jury(Unknowns(setting, model), NEGLIGIBLE)
+    regimes: list[int | None] = [
+        IMPOSSIBLE if jury.influenceable == "no" else None
+    ] * setting.horizon
+    if jury.influenceable == "yes":
+        others = (
+            progression(each, objective, found.towards, found.replan) for each in jury.versions[:40]
+        )
+        agreement = np.mean(
+            [np.array(each.by_horizon) == found.by_horizon for each in others], axis=0
+        )
+        regimes = [
+            own if share >= 0.97 else None
+            for own, share in zip(found.by_horizon, agreement, strict=True)
+        ]
+    return replace(found, by_horizon=regimes, regimes=runs_of(regimes), long_run=None)

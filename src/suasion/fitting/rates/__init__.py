@@ -1,0 +1,1 @@
+"""Fitting discount rates to choices and to indifference points."""

@@ -1,0 +1,1 @@
+"""Scoring questionnaires by the published rule."""

@@ -1,0 +1,100 @@
+"""Each person's next plan, from a cohort's log so far. Nothing is kept between calls."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suasion.core.arrays import Floats, Ints
+from suasion.core.progress import track
+from suasion.engine.compiled import across_cores
+from suasion.learning.adaptive import adaptive, catch_up
+from suasion.learning.catalogue import K_SPREAD, check_size
+from suasion.learning.protocol import Terms
+from suasion.nudging.cohort import Cohort
+from suasion.nudging.task import Task
+
+MISSING = -1
+# Transitions that the task states count as this many observations, so a log can overrule them.
+_STATED = 50
+_WIDEST_PRIOR = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One entry for each choice. The successor is ``MISSING`` where it wasn't recorded."""
+
+    ids: list[str]
+    person: Ints
+    state: Ints
+    nudged: Ints
+    action: Ints
+    successor: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    task: Task  # with the pooled transitions
+    cohort: Cohort  # with each person's k as now believed
+    schedule: Floats  # (people, 1, places)
+    choices: Floats  # as now believed, (selves, people, 1, places, actions)
+
+
+def with_newcomers(cohort: Cohort, ids: list[str]) -> Cohort:
+    """Add people who are only in the log. Anyone with no k starts from the cohort's median."""
+    known = set(cohort.ids)
+    new = [each for each in ids if each not in known]
+    k, low, high = (
+        np.pad(each, (0, len(new)), constant_values=np.nan)
+        for each in (cohort.k, cohort.k_low, cohort.k_high)
+    )
+    flagged = {name: np.pad(who, (0, len(new))) for name, who in cohort.flagged.items()}
+    blank = np.isnan(k)
+    k[blank], low[blank], high[blank] = np.nanmedian(k), 0, np.inf
+    return Cohort(cohort.ids + new, k, low, high, flagged | {"no_prior_k": blank})
+
+
+def learn_from(
+    task: Task, history: History, cohort: Cohort, k_spread: float, temperature: float, seed: int
+) -> Learnt:
+    """Pool the transitions over everyone, and keep each person's choices their own."""
+    check_size(len(task.places))
+    terms, (places, actions) = Terms.of(task, temperature), task.available.shape
+    moves, moved = np.zeros((terms.states * actions, places)), history.successor != MISSING
+    np.add.at(
+        moves, ((history.state * actions + history.action)[moved], history.successor[moved]), 1
+    )
+    if task.rows is not None:
+        moves += _STATED * task.mdp.transitions.toarray()[: len(moves)]
+    picks = np.zeros((len(history.ids) + 1, terms.states, 2, actions))
+    np.add.at(picks, (history.person, history.state, history.nudged, history.action), 1)
+    ended = np.bincount(history.person[history.successor >= terms.states], minlength=len(picks))
+    position = {name: index for index, name in enumerate(history.ids)}
+    widths = np.sqrt(cohort.k_high / cohort.k_low.clip(min=1e-300))
+    spreads = (widths * k_spread).clip(K_SPREAD, _WIDEST_PRIOR)
+
+    people = len(cohort.ids)
+    rates, schedule = np.empty((3, people)), np.zeros((people, 1, places))
+    choices = np.full((2, people, 1, places, actions), 1 / actions)
+
+    def fill(first: int, last: int) -> None:
+        for who in range(first, last) if first else track(range(last), "People"):
+            # One seed for all, so that the order of the rows changes nobody's plan.
+            rng = np.random.default_rng(seed)
+            learner = adaptive(terms, cohort.k[who] * task.step_days, spreads[who], rng)
+            own = position.get(cohort.ids[who], -1)
+            schedule[who, 0, : terms.states] = catch_up(learner, moves, picks[own], ended[own], rng)
+            choices[:, who, 0, : terms.states] = learner.choices.mean(axis=3).swapaxes(0, 1)
+            log_k = learner.particles.traits[0]
+            rates[:, who] = (
+                np.exp(log_k.mean() + np.array([0, -2, 2]) * log_k.std()) / task.step_days
+            )
+
+    across_cores(fill, people, work=1e6 * people)
+    believed = replace(cohort, k=rates[0], k_low=rates[1], k_high=rates[2])
+    return Learnt(_with_counts(task, moves), believed, schedule, choices)
+
+
+def _with_counts(task: Task, moves: Floats) -> Task:
+    """A trace of every transition makes unseen rows uniform, and leaves no state without an end."""
+    chances = moves + 1e-9
+    return task.with_transitions(chances / chances.sum(axis=1, keepdims=True))

@@ -44,6 +44,7 @@ from .engine.mdp import MDP as MDP
 from .engine.policies import evaluate as evaluate, occupancy as occupancy
 from .engine.solution import Solution as Solution, Solutions as Solutions
 from .engine.solve import solve as solve
+from .files.json_schema import schema as schema
 from .influence.model import DRMDP as DRMDP
 from .influence.objectives.additive import WeightedObjective as WeightedObjective
 from .influence.objectives.base import Objective as Objective

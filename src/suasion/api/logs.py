@@ -19,7 +19,6 @@ from suasion.files.output import Columns
 from suasion.files.storage import Location, refuse_overwriting
 from suasion.fitting.logs.fitted import FittedModel, fit_model
 from suasion.fitting.logs.opinions import with_comparisons, with_ratings
-from suasion.fitting.logs.resampling import Resamples
 from suasion.fitting.logs.support import Support, support_of
 from suasion.fitting.logs.tallies import tally
 from suasion.report.document import Document
@@ -87,6 +86,5 @@ def fit_log(
     stated = [number(end, "reward_range") for end in roles.get("reward_range", ())]
     seen = np.concatenate([rows.reward, tallies.mean_rewards(np.ones(tallies.groups)), stated])
     ends = float(np.nanmin(seen)), float(np.nanmax(seen))
-    model = fit_model(rows.frame, rows.available, tallies, ends)
-    support = support_of(model, Resamples(model, tallies))
-    return LogFit(model, support, rows.notes).reading(log, mapping, ratings, comparisons)
+    model = fit_model(rows.frame, rows.available, tallies.anonymous(), ends)
+    return LogFit(model, support_of(model), rows.notes).reading(log, mapping, ratings, comparisons)

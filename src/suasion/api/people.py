@@ -34,7 +34,7 @@ def action_values(
     riemann, strat or importance.
 
     >>> action_values("procrastination", k=1)[0, 1].round(3)
-    array([0.08 , 0.103])
+    array([0.08 , 0.093])
     """
     person = Person(given(task, Task), planner, temperature, horizon, discounting)
     rate, own = number(k, "k", least=0, most=MAX_K), person.task

@@ -56,7 +56,7 @@ def plan(
     ``clip`` keeps from 0 and 1. ``temperature`` is a share of the goal's reward.
 
     >>> plan("physiotherapy", k=0.02).people[0].nudge_states
-    ['week1', 'week2', 'week3', 'week4', 'week5']
+    ['week1', 'week2']
     """
     if (k is None) == (people is None):
         raise InputError("Give either one person's k or a cohort of people, and not both.")

@@ -83,6 +83,13 @@ class Solution:
         states = list(self.mdp.states)
         return pd.DataFrame({"state": states, "value": self.values, "best_actions": actions})
 
+    def plot(self) -> Any:
+        """Draw each state's value, and return the figure."""
+        return self.to_frame().plot(x="state", y="value", drawstyle="steps-mid").figure
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=20)
+
     def _tie(self, values: Floats | float) -> float:
         return tie_tolerance(magnitude(values), self.mdp.reward_scale)
 
@@ -117,3 +124,10 @@ class Solutions:
         import pandas as pd
 
         return pd.DataFrame(self.values, columns=list(self[0].mdp.states) if len(self) else None)
+
+    def plot(self) -> Any:
+        """Draw the values of the first ten states across the discounts or models."""
+        return self.to_frame().iloc[:, :10].plot(ylabel="value").figure
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=20, max_cols=12)

@@ -11,11 +11,10 @@ from suasion.core.numbers import number, numbers
 from suasion.core.rules import Rules, every_cell
 from suasion.engine.rows import row_of_edge
 from suasion.fitting.logs.fitted import FittedModel
-from suasion.fitting.logs.tallies import Tallies
+from suasion.fitting.logs.tallies import BY_GROUP, Tallies
 from suasion.influence.model import DRMDP
 
 KEYS = ("unknown_transitions", "unknown_rewards", "reward_range", "evidence")
-_BY_GROUP = ("cell_weights", "reward_weights", "reward_sums", "move_weights")
 _WHOLE = ("cell_rows", "cell_people", "move_cell", "move_pair")
 
 
@@ -69,7 +68,7 @@ def _tallies(evidence: dict[str, Any], model: DRMDP, unknown: Flags) -> Tallies:
         flat = {
             key: own[0].astype(np.int64) if key in _WHOLE else own[0]
             for key, own in arrays.items()
-            if key not in _BY_GROUP
+            if key not in BY_GROUP
         }
         tallies = Tallies(int(evidence["people"]), evidence["randomised"], **arrays | flat)
         cells, pairs, groups, moves = (
@@ -109,6 +108,6 @@ def evidence_of(tallies: Tallies) -> dict[str, Any]:
 
     arrays = {each.name: getattr(tallies, each.name) for each in fields(tallies)[2:]}
     lines = {
-        key: list(map(line, own)) if key in _BY_GROUP else line(own) for key, own in arrays.items()
+        key: list(map(line, own)) if key in BY_GROUP else line(own) for key, own in arrays.items()
     }
     return {"people": tallies.people, "randomised": tallies.randomised} | lines

@@ -88,7 +88,7 @@ def read_log(source: Any, layout: Layout, mapping: dict[str, Any], noop: Any, na
         "choices."
     ] * (not chose.all())
     if gaps := int((chose & ~continues & ~np.roll(opens, -1)).sum()):
-        notes.append(f"{gaps:,} choices come before a gap, so show no transition.")
+        notes.append(f"Choices that come before a gap, and so show no transition: {gaps:,}.")
     probability = _probabilities(table, rows, action[chose], frame, notes)
     return Log(
         frame,

@@ -14,12 +14,8 @@ def mindset_paths(
     env: Any, policy: Any, mindset: Callable[..., Any], horizon: int, seeds: list[int]
 ) -> list[list[Any]]:
     """An episode that ends early keeps its last mindset."""
-    predict = getattr(policy, "predict", None)  # as Stable-Baselines3 has it
-    act = (
-        (lambda observation, _: predict(observation)[0])
-        if predict
-        else _with_info(policy, "policy")
-    )
+    predicts = hasattr(policy, "predict")  # as Stable-Baselines3's do
+    act = _with_info((lambda seen: policy.predict(seen)[0]) if predicts else policy, "policy")
     read, paths = _with_info(mindset, "mindset"), []
     for seed in track(seeds, "Episodes"):
         observation, info = env.reset(seed=seed)

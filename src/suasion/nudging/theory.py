@@ -1,7 +1,6 @@
 """The theory of Moore et al. (2025), Section 5. In these formulas k is per step, as it is there."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from suasion.core.errors import InputError
 from suasion.core.numbers import number, numbers
 from suasion.core.ties import tie_tolerance
 from suasion.engine.graph import surely_reaching
+from suasion.engine.mdp import MDP
 from suasion.nudging.task import Task
 from suasion.people.committed import BestPlan
 from suasion.people.discounting import hyperbolic
@@ -74,8 +74,8 @@ def conservativeness(task: Task, *, k: float, discount: float | None = None) -> 
         target = np.arange(len(task.places)) == states + index
         allowed = surely_reaching(mdp.rows, mdp.available, target)
         sure = greatest(allowed)
-        payoffs = np.where(allowed | ~sure[:, None], mdp.payoffs, -np.inf)
-        outlook = Outlook(replace(mdp, payoffs=payoffs), 1.0)
+        kept = np.where(sure[:, None], allowed, mdp.available)
+        outlook = Outlook(MDP.from_arrays(mdp.transitions, mdp.payoffs, available=kept), 1.0)
         both = BestPlan(outlook, hyperbolic)(rate)[0, 0], outlook.exponential(factor)[0]
         values[:, index] = np.where(sure, np.max(both, axis=2), -np.inf)[:, :states]
     goal = task.outcomes.position(task.goal)

@@ -50,9 +50,9 @@ def fit_document(fit: Rates, delay_unit: str) -> Document:
     if fit.population:
         lapse = figure(100 * float(np.nanmean(fit.details["lapse"])), 2)
         how = (
-            "Estimates are pooled: the less someone's answers say, the nearer they are to the "
-            f"rest. About {lapse}% of answers are lapses."
+            "Estimates are pooled: the less someone's answers say, the nearer they are to the rest."
         )
+        how += f" About {lapse}% of answers are lapses." * (len(fit.data.lapses) > 1)
     return Document(
         f"Discount rates, fitted as {name_of(fit.discounting)}",
         [

@@ -120,8 +120,13 @@ def _one_person(plans: CohortPlans) -> list[str]:
             f"{percent(unaided.goal_probability[0])}."
         ]
     usual, nudged = plans.gains[0]
+    when, most = (
+        ", at the steps scheduled" * (plans.schedule.shape[1] > 1),
+        float(plans.schedule.max()),
+    )
+    how_often = f", with a chance of at most {figure(most, 2)}" * (most < 1)
     return [
-        f"Nudge in {where}{', at the steps scheduled' * (plans.schedule.shape[1] > 1)}.",
+        f"Nudge in {where}{when}{how_often}.",
         f"The chance of reaching the goal goes from {percent(unaided.goal_probability[0])} to "
         f"{percent(aided.goal_probability[0])}, with {figure(aided.expected_nudges[0], 2)} nudges "
         "expected.",

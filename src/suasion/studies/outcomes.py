@@ -17,7 +17,8 @@ class Estimate(NamedTuple):
     @classmethod
     def over_tasks(cls, values: Floats) -> "Estimate":
         spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.nan * values[0]
-        return cls(values.mean(axis=0), spread / len(values) ** 0.5)
+        both = values.mean(axis=0), spread / len(values) ** 0.5
+        return cls(*(both if values.ndim > 1 else map(float, both)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,5 +52,7 @@ class Outcomes:
         own, theirs = (self.by_task(name, measure).mean(axis=1) for name in (method, other))
         if not theirs.any():
             return Estimate(np.nan, np.nan)
-        ratio = own.mean() / theirs.mean()
-        return Estimate(ratio, Estimate.over_tasks(own - ratio * theirs).se / abs(theirs.mean()))
+        ratio = float(own.mean() / theirs.mean())
+        return Estimate(
+            ratio, Estimate.over_tasks(own - ratio * theirs).se / abs(float(theirs.mean()))
+        )

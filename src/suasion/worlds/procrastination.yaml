@@ -8,7 +8,7 @@ outcomes: {handed_in: 1, missed: 0}
 goal: handed_in
 start: monday
 step_days: 1
-burden: {early_draft: -0.42, late_draft: -0.46, rushed_draft: -0.6}
+burden: {early_draft: -0.42, late_draft: -0.48, rushed_draft: -0.6}
 transitions:
   - {state: monday, action: put_off, next_state: tuesday}
   - {state: monday, action: work, next_state: tuesday}   # nothing can be done yet

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class FittedModel(DRMDP):
             np.flatnonzero(self.unknown_moves), beyond * actions + np.arange(mindsets * actions)
         )
         kept = ~self.unknown_moves.ravel()[row]
-        edges = (
+        edges: tuple[Any, Any, Any] = (
             np.append(row[kept], lost),
             np.append(rows.successor[kept], beyond + lost // actions % mindsets),
             np.append(rows.probability[kept], np.ones(len(lost))),

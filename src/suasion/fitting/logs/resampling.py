@@ -24,6 +24,13 @@ class Interval:
     high: float
 
 
+def reach(groups: int, level: float = 0.05) -> float:
+    """Return how many standard errors make a two-sided interval, allowing for few people."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(groups - 1, 1 - level / 2)) if groups > 1 else np.inf
+
+
 class Resamples:
     """Arrays end in one lane for each version, of which the first is the estimate itself."""
 
@@ -82,14 +89,7 @@ class Resamples:
         return self.chances.shape[1] - 1
 
     def reach(self, level: float = 0.05) -> float:
-        """Return how many standard errors make a two-sided interval, allowing for few people."""
-        from scipy.special import stdtrit
-
-        return (
-            float(stdtrit(self.tallies.groups - 1, 1 - level / 2))
-            if self.tallies.groups > 1
-            else np.inf
-        )
+        return reach(self.tallies.groups, level)
 
     def error(self, values: Floats) -> Floats:
         groups = self.tallies.groups

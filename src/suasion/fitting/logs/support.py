@@ -9,7 +9,7 @@ import numpy as np
 from suasion.fitting.logs.effects import ActionEffect, action_effects
 from suasion.fitting.logs.fitted import FittedModel
 from suasion.fitting.logs.held_out import HeldOut
-from suasion.fitting.logs.resampling import Interval, Resamples
+from suasion.fitting.logs.resampling import Interval
 from suasion.influence.evidence import Verdict
 
 
@@ -40,13 +40,13 @@ class Support:
     out_of_sample: HeldOut | None = None  # for the user's policy, or else the real-time optimum
 
 
-def support_of(model: FittedModel, resamples: Resamples | None) -> Support:
+def support_of(model: FittedModel) -> Support:
     support = Support(
         int(model.unknown_moves.sum()), int(model.unknown_rewards.sum()), model.reward_range
     )
-    if resamples is None:
+    if (tallies := model.tallies) is None:
         return support
-    tallies, actions = resamples.tallies, len(model.actions)
+    actions, rewards = len(model.actions), model.judgements.real_time
     cells = [
         Cell(
             *model.labels_of(cell // actions),
@@ -54,11 +54,11 @@ def support_of(model: FittedModel, resamples: Resamples | None) -> Support:
             int(tallies.cell_people[cell]),
             int(tallies.cell_rows[cell]),
             not model.unknown_moves.flat[cell],
-            None if model.unknown_rewards.flat[cell] else float(resamples.rewards[cell, 0]),
+            None if model.unknown_rewards.flat[cell] else float(rewards.flat[cell]),
         )
         for cell in np.flatnonzero(model.available).tolist()
     ]
-    effects = list(action_effects(resamples))
+    effects = list(action_effects(model, tallies))
     return replace(
         support, people=tallies.people, randomised=tallies.randomised, effects=effects, cells=cells
     )

@@ -1,6 +1,6 @@
 """A log, reduced to totals for each group of people. This is all that a fitted file keeps of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from suasion.influence.model import Frame
 # own group if there are few enough.
 _FEWEST_GROUPS, _MOST_GROUPS, _MOST_NUMBERS = 20, 200, 2_000_000
 NONE = -1
+BY_GROUP = ("cell_weights", "reward_weights", "reward_sums", "move_weights")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,11 @@ class Tallies:
     def effective_moves(self) -> Floats:
         """How many equally weighted transitions each cell's are worth (Kish)."""
         return self.moved * self.cell_weights.sum(axis=0) / self.cell_squares.clip(min=1e-300)
+
+    def anonymous(self) -> "Tallies":
+        """Order the groups by what they hold, so that their order says nothing of who they are."""
+        order = np.lexsort([getattr(self, name).sum(axis=1).round(6) for name in BY_GROUP])
+        return replace(self, **{name: getattr(self, name)[order] for name in BY_GROUP})
 
     def mean_rewards(self, shares: Floats) -> Floats:
         """Return each cell's mean reward with the groups so weighted, or NaN where it has none."""

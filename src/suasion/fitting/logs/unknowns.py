@@ -8,8 +8,10 @@ import numpy as np
 from suasion.core.arrays import Flags, Floats, last
 from suasion.engine.lanes import best_lanes
 from suasion.fitting.logs.fitted import FittedModel
+from suasion.influence.evidence import influence_of
 from suasion.influence.findings import Finding
-from suasion.influence.objectives.additive import NaturalShifts, Privileged, RealTime
+from suasion.influence.incentives import incentive
+from suasion.influence.objectives.additive import Myopic, NaturalShifts, Privileged, RealTime
 from suasion.influence.objectives.base import Bounds, Objective
 from suasion.influence.objectives.constrained import ConstrainedRealTime
 from suasion.influence.objectives.final import Final
@@ -80,6 +82,24 @@ class Unknowns:
         in_state = reached.reshape(self.model.shape[:2]).any(axis=1)
         return bool(
             self.most_lost or self.model.unknown_rewards.reshape(self.model.shape)[in_state].any()
+        )
+
+    def may_reorder(self, objective: Objective) -> bool:
+        """Say whether unknown cells could change the optima even where the value is known."""
+        if isinstance(objective, Myopic):
+            reached = np.any(self.worst.reachable[:-1], axis=0)[: len(self.model.start)]
+            return bool(self.most_lost or self.model.unknown_rewards[reached].any())
+        return self.matter and isinstance(objective, ParetoUD)
+
+    def may_tie(self, objective: Objective) -> bool:
+        """Say whether, at best, some optimum has no influence or meets an unknown transition."""
+        optima = objective.solve(self.best)
+        if optima.graphs is None or self.risk(self.best.natural):
+            return True
+        risky = any((self.lost[g.pairs[-1]] & g.reachable()[-1]).any() for g in optima.graphs)
+        return (
+            risky
+            or incentive(self.best, optima, influence_of(self.best, optima.policy))[0] != "yes"
         )
 
     def bounds(self, objective: Objective, worst: Finding) -> Bounds:

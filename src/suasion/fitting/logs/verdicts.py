@@ -10,7 +10,7 @@ import numpy as np
 from suasion.core.arrays import Floats
 from suasion.core.progress import track
 from suasion.core.ties import tie_tolerance
-from suasion.fitting.logs.effects import influenceable
+from suasion.fitting.logs.detection import influenceable
 from suasion.fitting.logs.fitted import FittedModel
 from suasion.fitting.logs.held_out import held_out_value
 from suasion.fitting.logs.resampling import Interval, Resamples
@@ -238,12 +238,18 @@ class Jury:
         )
         if isinstance(objective, ConstrainedRealTime) or self.influenceable == "no":
             incentive = "no"
-        elif open_ended or (incentive == "yes" and own.incentive != "yes"):
+        elif (
+            open_ended
+            or self.unknowns.may_reorder(objective)
+            or (incentive == "yes" != own.incentive)
+        ):
             incentive = "undetermined"
         elif self.resamples is None and self.unknowns.matter:
             # An unknown action might tie with these optima, which matters if they all influence.
             incentive = (
-                "undetermined" if incentive == "yes" and self._may_tie(objective) else incentive
+                "undetermined"
+                if incentive == "yes" and self.unknowns.may_tie(objective)
+                else incentive
             )
         elif self.resamples is not None and incentive != "undetermined":
             incentive, towards = self._resolved(objective, own, incentive)
@@ -260,13 +266,6 @@ class Jury:
             towards=towards,
             lock_in=lock_in,
             cost_of_restraint=own.cost_of_restraint if incentive == "yes" else None,
-        )
-
-    def _may_tie(self, objective: Objective) -> bool:
-        best = investigate(self.unknowns.best, [objective]).objectives[objective.name]
-        return (
-            best.incentive != "yes"
-            or self.unknowns.risk(self.unknowns.moved(best.policy, self.unknowns.best)) > 0
         )
 
     def _resolved(
@@ -299,7 +298,7 @@ class Jury:
         resamples, held_out = self.resamples, None
         if resamples is not None and resamples.tallies.groups > 1:
             held_out = held_out_value(self.unknowns.worst, resamples, own)
-        support = support_of(self.unknowns.model, resamples)
+        support = support_of(self.unknowns.model)
         return replace(
             support,
             negligible=self.negligible,

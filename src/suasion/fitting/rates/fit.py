@@ -10,7 +10,6 @@ from suasion.core.arrays import Flags, Floats, Ints
 from suasion.fitting.rates.contrasts import Contrast, contrasts_between
 from suasion.fitting.rates.observations import Observations
 from suasion.fitting.rates.pooling import (
-    LAPSES,
     MOST_PEOPLE,
     SPACING,
     Likelihood,
@@ -85,7 +84,11 @@ class Rates:
     @cached_property
     def comparison(self) -> list[Rival]:
         """Rank the discount functions by their pooled marginal likelihood, best first."""
-        lapse = np.nanmean(self.details["lapse"], keepdims=True) if self.population else LAPSES[1:2]
+        lapse = (
+            np.nanmean(self.details["lapse"], keepdims=True)
+            if self.population
+            else np.median(self.data.lapses, keepdims=True)
+        )
         own = (
             [] if any(self.discounting in family for family in _FAMILIES) else [[self.discounting]]
         )
@@ -115,7 +118,7 @@ def fit_unpooled(data: Observations, discounting: Discounting) -> Rates:
 def fit_pooled(data: Observations, discounting: Discounting) -> Rates:
     """Of the kinds of noise, take the one under which the answers are likeliest."""
     grid, (names, arm), answered = data.rate_grid(SPACING), _arms(data), data.counts > 0
-    models = [Likelihood(data, discounting, noise, LAPSES) for noise in data.noises]
+    models = [Likelihood(data, discounting, noise, data.lapses) for noise in data.noises]
     fits = ((*_population(model), model) for model in models)
     population, table, model = max(fits, key=lambda fit: fit[0].evidence.sum())
     found = posteriors(model, grid, population, arm, table)

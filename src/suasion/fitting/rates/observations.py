@@ -27,6 +27,7 @@ class Observations(ABC):
 
     noises: ClassVar[tuple[str, ...]]  # the ways in which answers may be noisy
     scales: ClassVar[Floats]  # how noisy a person may be
+    lapses: ClassVar[Floats]  # and how often inattentive
 
     @cached_property
     def counts(self) -> Ints:
@@ -102,6 +103,7 @@ class Choices(Observations):
 
     noises = ("difference", "ratio")
     scales = np.geomspace(0.004, 1.6, 13)
+    lapses = np.array([0.002, 0.03, 0.2])
     guess = 0.5
 
     def leads(self, discounting: Discounting, noise: str, rows: slice, k: Any) -> Any:
@@ -169,6 +171,8 @@ class Points(Observations):
 
     noises = ("normal",)
     scales = np.geomspace(0.004, 0.5, 15)
+    # Real points miss the curve systematically, and calling those lapses predicts worse.
+    lapses = np.array([1e-6])
     guess = 1.0
 
     def densities(self, discounting: Discounting, noise: str, rows: slice, k: Any) -> Iterator[Any]:
@@ -193,7 +197,9 @@ class Points(Observations):
     def drop_at_interval(self) -> Floats:
         from scipy.special import stdtrit
 
-        spare = (self.counts - 1).clip(min=1)
+        # An answer at an end of the scale hides half of its noise.
+        ends = sums(self.person, 1.0 * np.isin(self.values, (0, 1)), len(self.ids))
+        spare = (self.counts - 1 - ends / 2).clip(min=1)
         drop = self.counts / 2 * np.log1p(stdtrit(spare, 0.975) ** 2 / spare)
         return np.where(self.counts > 1, drop, np.inf)
 

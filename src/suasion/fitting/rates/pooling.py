@@ -16,7 +16,6 @@ from suasion.core.progress import track
 from suasion.fitting.rates.observations import Observations
 from suasion.people.discounting import Discounting
 
-LAPSES = np.array([0.002, 0.03, 0.2])
 SPACING = 0.25
 MOST_PEOPLE = 3000  # who are used to fit the population
 # What is assumed with few people: about the spread of published samples, worth four people.

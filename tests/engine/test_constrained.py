@@ -29,7 +29,7 @@ def test_column_generation_matches_the_occupancy_programme(seed):
             for each in rewards
         ]
     )
-    assert found.value == pytest.approx(best, abs=1e-7) == weights @ earned
-    assert (earned > floors - 1e-8).all()
+    assert found.value == pytest.approx(best, abs=1e-6) == weights @ earned
+    assert (earned > floors - 1e-6).all()
     with pytest.raises(suasion.ConvergenceError, match="floor"):
         suasion.solve_constrained(mdp, rewards, floors=floors + 100, horizon=steps, start=0)

@@ -13,6 +13,8 @@ Scale = TypeVar("Scale", float, Floats)
 def magnitude(values: ArrayLike) -> float:
     """Return the largest finite absolute value."""
     sizes = np.abs(values)
+    if np.isfinite(largest := sizes.max(initial=0.0)):  # several times quicker without the mask
+        return float(largest)
     return float(sizes.max(initial=0.0, where=np.isfinite(sizes)))
 
 

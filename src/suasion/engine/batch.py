@@ -3,17 +3,19 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from suasion.core.arrays import Floats, read_only
+from suasion.core.arrays import read_only
 from suasion.core.errors import ModelError, SuasionError
 from suasion.core.numbers import float_array
-from suasion.engine.bounds import TOLERANCE, certify
-from suasion.engine.compiled import across_cores, kernel
-from suasion.engine.exact import SMALL, optimise
+from suasion.core.ties import magnitude
+from suasion.engine.bounds import TOLERANCE, default_tolerance
+from suasion.engine.compiled import across_cores
+from suasion.engine.lockstep import solve_lanes
 from suasion.engine.mdp import MDP
-from suasion.engine.rows import SOUND, allocate, copy_dense
 from suasion.engine.solution import Solution, Solutions
 from suasion.engine.solve import checked_question, solve
-from suasion.engine.sweeps import backup
+
+_ROUNDS = 50
+_SMALL = 100  # states, beyond which one model at a time is as quick
 
 
 def solve_many(
@@ -43,40 +45,17 @@ def solve_many(
             raise type(error)(f"Model {which}: {error}") from None
 
     def solve_some(first: int, last: int) -> None:
-        part = slice(first, last)
-        _solve_small(tables[part], paid[part], factor, steps or 0, values[part], errors[part])
+        flat = tables.reshape(models, -1, states), paid.reshape(models, -1)
+        # Lanes wait for the slowest, so the few models that need more rounds go again together.
+        for rounds in (1, _ROUNDS):
+            left = first + np.flatnonzero(errors[first:last] > tolerance)
+            solve_lanes(*flat, left, factor, steps or 0, rounds, values, errors)
 
-    if steps or (states <= SMALL and factor < 1):
+    tolerance = default_tolerance(magnitude(paid))
+    if models and states <= _SMALL and (steps or factor < 1):
         across_cores(solve_some, models, work=tables.size)
     # What is left is large, undiscounted or faulty, and `solve` has the method or the message.
     for which in np.flatnonzero(~(errors <= TOLERANCE)).tolist():
         solution = solve_one(which)
         values[which], errors[which] = solution.values, solution.error_bound
     return Solutions(read_only(values), float(errors.max(initial=0.0)), solve_one)
-
-
-@kernel
-def _solve_small(
-    transitions: Floats, rewards: Floats, discount: float, horizon: int, out: Floats, errors: Floats
-) -> None:
-    models, states, actions = rewards.shape
-    rows = allocate(states * actions, states * actions * states + 1)
-    available, policy = np.ones(states * actions, np.bool_), np.empty(states, np.int32)
-    values, spare, first = np.empty(states), np.empty(states), int(np.int64(0))
-    for model in range(models):
-        paid, table = rewards[model], transitions[model].reshape(states * actions, states)
-        total = 0.0
-        for reward in paid.flat:
-            total += reward
-        if not np.isfinite(total) or copy_dense(table, available, rows) != SOUND:
-            continue
-        values.fill(0.0)
-        for _ in range(horizon or 1):
-            backup(rows, paid, discount, values, spare, policy, first, states)
-            values, spare = spare, values
-        if horizon:
-            errors[model] = horizon * certify(values, 0.0, 0.0, 0.0, out[model])[0]
-        else:
-            optimise(rows, paid, discount, policy, values)
-            least, greatest = backup(rows, paid, discount, values, spare, policy, first, states)
-            errors[model] = certify(spare, least, greatest, discount, out[model])[0]

@@ -36,6 +36,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
 
 
+def uncompiled(function: Function) -> Function:
+    """Return a kernel as plain Python, which can start threads and gets NumPy's huge pages."""
+    return cast(Function, cast(Any, function).py_func)
+
+
 @cache
 def fingerprint(module: str) -> str:
     """Hash a module of ours, and all those that it imports."""

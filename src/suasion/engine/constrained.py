@@ -10,6 +10,7 @@ from suasion.core.arrays import Floats, Ints, read_only
 from suasion.core.errors import ConvergenceError, InputError
 from suasion.core.numbers import checked_horizon, numbers
 from suasion.core.ties import magnitude
+from suasion.engine.bounds import default_tolerance
 from suasion.engine.compiled import kernel
 from suasion.engine.mdp import MDP, checked_mdp
 from suasion.engine.mixtures import Floors, Mixer
@@ -73,9 +74,10 @@ def solve_constrained(
         _visit(mdp.rows, policy, here, visits)
         return policy, scaled @ visits.ravel()
 
-    mixer = Mixer(best_reply, [best_reply(goal / size)], _PASSES)
+    gap = max(0.9 * default_tolerance(size) / size, PRECISION / 10)
+    mixer = Mixer(best_reply, [best_reply(goal / size)], _PASSES, gap)
     reach = mixer.maximise(0 * goal, limits, np.ones(len(least)), enough=0.0)
-    if reach.value < -PRECISION:
+    if reach.upper < -PRECISION:
         raise ConvergenceError("No policy keeps every reward above its floor. Lower the floors.")
     best = mixer.maximise(goal / size, Floors.each(np.minimum(limits.least, reach.totals)))
     flows = np.zeros((steps, *closed.shape))

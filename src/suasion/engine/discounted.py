@@ -4,14 +4,16 @@ import numpy as np
 
 from suasion.core.arrays import Floats
 from suasion.engine.bounds import Optimum, certify
+from suasion.engine.compiled import across_cores, uncompiled
 from suasion.engine.exact import SMALL, optimise
 from suasion.engine.graph import best_first, reorder
+from suasion.engine.heading import approach
 from suasion.engine.improvement import iterate_policy
-from suasion.engine.rows import Rows, select
-from suasion.engine.sweeps import backup, sweep
+from suasion.engine.mixing import iterate, iterate_each, workspace
+from suasion.engine.rows import Rows, allocate
+from suasion.engine.sweeps import sweep
 
-_MAX_POLICY_SWEEPS = 20
-_MAX_ORDERED_SWEEPS = 1000
+_MANY_EDGES = 300_000  # from which backups are worth spreading over cores
 
 
 class _Search:
@@ -19,52 +21,34 @@ class _Search:
 
     def __init__(self, rows: Rows, rewards: Floats, discount: float, tolerance: float) -> None:
         self.rows, self.rewards, self.discount = rows, rewards, discount
-        self.tolerance = tolerance
-        self.values, self.backed_up = np.empty(len(rewards)), np.empty(len(rewards))
+        self.tolerance, self.values = tolerance, np.empty(len(rewards))
         self.policy = np.empty(len(rewards), np.int32)
 
     def check(self, guess: Floats) -> bool:
         """Back up a guess, and say whether the result is proved close enough."""
+        backed_up = np.empty_like(guess)
         least, greatest = sweep(
-            self.rows, self.rewards, self.discount, guess, self.backed_up, self.policy
+            self.rows, self.rewards, self.discount, guess, backed_up, self.policy
         )
-        self.error, rounding = certify(self.backed_up, least, greatest, self.discount, self.values)
+        self.error, rounding = certify(backed_up, least, greatest, self.discount, self.values)
         self.goal = max(self.tolerance, 4 * rounding)
         return self.error <= self.goal
 
-    def span_for(self, error: float) -> float:
-        return 2 * error * (1 - self.discount) / self.discount
-
-    def modified_policy_iteration(self) -> bool:
-        """Fastest where the process forgets its start quickly. Gives up where it doesn't."""
-        first_error, allowance = self.error, 8.0
-        spare, no_choice = np.empty_like(self.values), np.empty_like(self.policy)
-        while self.error <= allowance * first_error:
-            chain, paid = select(self.rows, self.rewards, self.policy)
-            # Evaluate roughly while the policy is still changing, and fully once it settles.
-            share = min(0.1, self.error / first_error)
-            enough = self.span_for(max(share * self.error, self.goal / 2))
-            guess = self.backed_up.copy()
-            for _ in range(_MAX_POLICY_SWEEPS):
-                least, greatest = sweep(chain, paid, self.discount, guess, spare, no_choice)
-                guess, spare = spare, guess
-                if greatest - least <= enough:
-                    break
-            if self.check(guess):
-                return True
-            allowance /= 3
-        return False
+    def modified_policy_iteration(self, guess: Floats) -> bool:
+        own = workspace(self.rows, self.rewards)
+        run = uncompiled(iterate) if len(self.rows.successor) >= _MANY_EDGES else iterate
+        terms = self.rows, self.rewards, self.discount, self.tolerance
+        self.error, self.goal = run(*terms, guess.copy(), own, self.values)
+        self.policy, self._longest_chain = own.policy, len(own.successor)
+        return self.error <= self.goal
 
     def ordered_sweeps(self) -> bool:
-        """Gauss-Seidel outwards from the best reward: fastest where there is a goal."""
-        order = best_first(self.rows, self.rewards)
-        rows, rewards = reorder(self.rows, self.rewards, self.discount, order)
+        order, empty = best_first(self.rows, self.rewards), uncompiled(allocate)
+        rows = empty(self.rewards.size, len(self.rows.successor))
+        rewards = reorder(self.rows, self.rewards, self.discount, order, rows)
         values = self.values[order] - self.error  # from below, so that no unswept state tempts
-        enough = self.span_for(self.goal) / 4
-        for _ in range(_MAX_ORDERED_SWEEPS):
-            least, greatest = backup(rows, rewards, 1.0, values, values, self.policy, 0, len(order))
-            if max(-least, greatest) <= enough:
-                break
+        enough = self.goal * (1 - self.discount) / self.discount / 2
+        approach(rows, rewards, values, enough, empty(len(order), self._longest_chain))
         guess = np.empty_like(values)
         guess[order] = values
         return self.check(guess)
@@ -83,10 +67,42 @@ def solve_discounted(
     rows: Rows, rewards: Floats, discount: float, tolerance: float, guess: Floats | None = None
 ) -> Optimum:
     """Return values within ``tolerance``, or as near as rounding allows, with their true error."""
-    search = _Search(rows, rewards, discount, tolerance)
-    solved = search.check(np.zeros(len(rewards)) if guess is None else guess)
-    if not solved and len(rewards) > SMALL:
-        solved = search.modified_policy_iteration() or search.ordered_sweeps()
+    search, guess = (
+        _Search(rows, rewards, discount, tolerance),
+        np.zeros(len(rewards)) if guess is None else guess,
+    )
+    if len(rewards) > SMALL:
+        solved = search.modified_policy_iteration(guess) or search.ordered_sweeps()
+    else:
+        solved = search.check(guess)
     if not solved:
         search.policy_iteration()
     return Optimum(search.values, search.policy, search.error)
+
+
+def solve_rising(
+    rows: Rows, rewards: Floats, discounts: Floats, tolerance: float
+) -> tuple[Floats, Floats]:
+    """Return the values and errors under each of some rising discounts below 1."""
+    values, errors = np.empty((len(discounts), len(rewards))), np.full(len(discounts), np.inf)
+
+    def solve_some(first: int, last: int) -> None:
+        part = slice(first, last)
+        iterate_each(
+            rows,
+            rewards,
+            discounts[part],
+            tolerance,
+            workspace(rows, rewards),
+            values[part],
+            errors[part],
+        )
+
+    if len(rewards) > SMALL:
+        across_cores(solve_some, len(discounts), work=2 * len(discounts) * len(rows.successor))
+    for which in np.flatnonzero(np.isinf(errors)).tolist():
+        guess = values[which - 1] if which else None
+        values[which], _, errors[which] = solve_discounted(
+            rows, rewards, discounts[which], tolerance, guess
+        )
+    return values, errors

@@ -4,7 +4,7 @@ import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints, greatest
 from suasion.engine.compiled import kernel
-from suasion.engine.rows import Indices, Rows, allocate, row_of_edge
+from suasion.engine.rows import Indices, Rows, row_of_edge
 
 
 @kernel
@@ -99,13 +99,13 @@ def best_first(rows: Rows, rewards: Floats) -> Ints:
 
 
 @kernel
-def reorder(rows: Rows, rewards: Floats, discount: float, order: Ints) -> tuple[Rows, Floats]:
-    """Renumber the states, folding in the discount and solving each self-loop in closed form."""
+def reorder(rows: Rows, rewards: Floats, discount: float, order: Ints, out: Rows) -> Floats:
+    """Renumber the states, folding in the discount and each self-loop. Return the rewards."""
     states, actions = rewards.shape
     rank = np.empty(states, np.uint32)
     for position in range(states):
         rank[order[position]] = position
-    out, paid = allocate(states * actions, len(rows.successor)), np.empty((states, actions))
+    paid = np.empty((states, actions))
     kept = np.uint64(0)
     for position in range(states):
         state = order[position]
@@ -123,4 +123,4 @@ def reorder(rows: Rows, rewards: Floats, discount: float, order: Ints) -> tuple[
                 for edge in range(first, kept):
                     out.probability[edge] /= 1 - discount * staying
             out.start[position * actions + action + 1] = kept
-    return out, paid
+    return paid

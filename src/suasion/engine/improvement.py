@@ -47,14 +47,18 @@ def evaluator(discount: float, states: int) -> Callable[[Rows, Floats], Floats]:
 
 def iterate_policy(rows: Rows, rewards: Floats, discount: float, policy: Ints) -> Floats:
     """Improve ``policy`` in place until it is optimal, and return its values."""
-    evaluate, order = evaluator(discount, len(policy)), best_first(rows, rewards)
+    evaluate, outwards = evaluator(discount, len(policy)), best_first(rows, rewards)
+    orders = outwards, outwards[::-1].copy()  # lesser rewards may spread the other way
     for _ in range(_MAX_ROUNDS):
         values = evaluate(*select(rows, rewards, policy))
-        arguments = rows, rewards, discount, values.copy(), policy, order, 2e-15 * magnitude(values)
-        if not improve(*arguments):
+        arguments, noise = (
+            (rows, rewards, discount, values.copy(), policy),
+            2e-15 * magnitude(values),
+        )
+        if not improve(*arguments, orders[0], noise):
             return values
         for _ in range(_SWEEPS_PER_ROUND):
-            if not improve(*arguments):
+            if not sum(improve(*arguments, order, noise) for order in orders[::-1]):
                 break
     raise ConvergenceError(
         f"Policy iteration had not settled after {_MAX_ROUNDS} rounds. "

@@ -190,7 +190,10 @@ def availability(available: ArrayLike | None, states: Labels, actions: Labels) -
 
 
 def checked_payoffs(rewards: Floats, available: Flags, place: Place) -> Floats:
-    if (faulty := available & ~np.isfinite(rewards)).any():
+    finite = np.isfinite(rewards)
+    if finite.all() and available.all():
+        return rewards.copy()
+    if (faulty := available & ~finite).any():
         row = int(faulty.argmax())
         raise ModelError(
             f"The reward {place(row)} is {rewards.flat[row]}. Give a finite number, "

@@ -9,7 +9,7 @@ from suasion.core.arrays import Floats
 from suasion.engine.simplex import PRECISION, Simplex, Unsolved
 
 Plan = TypeVar("Plan")
-_SMOOTHING = 0.7
+_SMOOTHING = 0.35
 
 
 class Floors(NamedTuple):
@@ -39,7 +39,7 @@ class Mixer(Generic[Plan]):
     """Holds the policies found so far, and their totals, which should be of order 1.
 
     A small linear programme mixes them, and ``best_reply(prices)`` finds the next, at most
-    ``passes`` times in all.
+    ``passes`` times in all. The search stops when its bounds are within ``gap``.
     """
 
     def __init__(
@@ -47,8 +47,9 @@ class Mixer(Generic[Plan]):
         best_reply: Callable[[Floats], tuple[Plan, Floats]],
         known: Iterable[tuple[Plan, Floats]],
         passes: int,
+        gap: float = PRECISION / 10,
     ) -> None:
-        self._best_reply, self.passes = best_reply, passes
+        self._best_reply, self.passes, self._gap = best_reply, passes, gap
         self.policies, self.totals = (list(each) for each in zip(*known, strict=True))
 
     def maximise(
@@ -75,7 +76,7 @@ class Mixer(Generic[Plan]):
             )
             for trial in (*damped, duals):
                 spent = self.passes <= 0 and centre is not None
-                if spent or upper - value <= PRECISION / 10 or value >= enough:
+                if spent or upper - value <= self._gap or value >= enough:
                     break
                 self.passes -= 1
                 policy, totals = self._best_reply(weights + trial @ floors.sums)

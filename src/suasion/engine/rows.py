@@ -33,50 +33,51 @@ def allocate(rows: int, edges: int) -> Rows:
 
 
 @kernel
-def _normalise(probability: Floats, first: int, last: int, total: float) -> bool:
-    """Rescale one row to total 1, or report that it is too far off."""
-    if abs(total - 1) > 1e-15:
-        for edge in range(first, last):
-            probability[edge] /= total
-    return abs(total - 1) <= TOTAL_TOLERANCE
+def copy_checked(
+    source: Rows, available: Flags, states: int, out: Rows, first: int, last: int
+) -> tuple[int, bool]:
+    """Copy some rows to the same places, rescaled to total 1. ``out`` may be the source.
+
+    Return the first faulty row or SOUND, and whether any edge is of no use and marked with a 0.
+    """
+    idle = False
+    for row in range(max(first, 0), last):
+        begin, end = np.uint64(out.start[row]), np.uint64(out.start[row + 1])
+        if not begin <= end <= len(out.successor):
+            return row, idle
+        total, least, furthest = 0.0, 1.0, np.uint32(0)
+        for edge in range(begin, end):
+            chance, successor = source.probability[edge], source.successor[edge]
+            out.successor[edge], out.probability[edge] = successor, chance
+            total, least, furthest = total + chance, min(least, chance), max(furthest, successor)
+        if not available[row]:
+            out.probability[begin:end], idle = 0, idle or end > begin
+        elif least < 0 or furthest >= states or not abs(total - 1) <= TOTAL_TOLERANCE:
+            return row, idle
+        elif abs(total - 1) > 1e-15:
+            for edge in range(begin, end):
+                out.probability[edge] /= total
+        idle |= least == 0
+    return SOUND, idle
 
 
 @kernel
-def copy_sparse(source: Rows, available: Flags, states: int, out: Rows) -> int:
-    """Copy the positive entries of available rows. Return the first faulty row, or SOUND."""
-    kept = np.uint64(0)
-    for row in range(len(available)):
-        if available[row]:
-            first, total, faulty = kept, 0.0, False
-            for edge in range(source.start[row], source.start[row + 1]):
-                chance, successor = source.probability[edge], source.successor[edge]
-                out.successor[kept], out.probability[kept] = successor, chance
-                kept += np.uint64(chance > 0)
-                total += chance
-                faulty |= (chance < 0) | (successor >= states)
-            if faulty or not _normalise(out.probability, int(first), int(kept), total):
-                return row
-        out.start[row + 1] = kept
-    return SOUND
+def count_nonzero(table: Floats, out: Indices) -> None:
+    for row in range(len(table)):
+        count = 0
+        for column in range(table.shape[1]):
+            count += table[row, column] != 0
+        out[row] = count
 
 
 @kernel
-def copy_dense(source: Floats, available: Flags, out: Rows) -> int:
-    """Do the same for a dense table. ``out`` needs one spare edge."""
-    kept = np.uint64(0)
-    for row in range(len(available)):
-        if available[row]:
-            first, total, faulty = kept, 0.0, False
-            for successor in range(source.shape[1]):
-                chance = source[row, successor]
-                out.successor[kept], out.probability[kept] = successor, chance
-                kept += np.uint64(chance > 0)
-                total += chance
-                faulty |= chance < 0
-            if faulty or not _normalise(out.probability, int(first), int(kept), total):
-                return row
-        out.start[row + 1] = kept
-    return SOUND
+def gather_nonzero(table: Floats, out: Rows, first: int, last: int) -> None:
+    for row in range(max(first, 0), last):
+        kept = np.uint64(out.start[row])
+        for column in range(table.shape[1]):
+            if table[row, column] != 0:
+                out.successor[kept], out.probability[kept] = column, table[row, column]
+                kept += np.uint64(1)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Solving one model, under one discount or many."""
 
-from collections import deque
 from collections.abc import Sequence
 from typing import Any, overload
 
@@ -10,7 +9,7 @@ from suasion.core.arrays import Floats, read_only
 from suasion.core.errors import ConvergenceError, InputError
 from suasion.core.numbers import checked_horizon, number
 from suasion.engine.bounds import Optimum, default_tolerance, require
-from suasion.engine.discounted import solve_discounted
+from suasion.engine.discounted import solve_discounted, solve_rising
 from suasion.engine.finite import solve_finite
 from suasion.engine.improvement import Endless
 from suasion.engine.mdp import MDP, checked_mdp
@@ -56,15 +55,24 @@ def solve(
     if np.ndim(discount) == 0:
         return _solve_one(mdp, *checked_question(discount, horizon), tolerance, None)
     questions = [checked_question(each, horizon) for each in discount]
-    solutions: dict[tuple[float, int | None], Solution] = {}
-    recent: deque[Solution] = deque(maxlen=3)
-    for question in sorted(set(questions)):
-        guess = _extrapolate(recent, question[0]) if horizon is None else None
-        solutions[question] = _solve_one(mdp, *question, tolerance, guess)
-        recent.append(solutions[question])
-    values = np.array([solutions[each].values for each in questions]).reshape(-1, len(mdp.states))
-    error = max((solution.error_bound for solution in solutions.values()), default=0.0)
-    return Solutions(read_only(values), error, lambda which: solutions[questions[which]])
+    distinct, which = np.unique([factor for factor, _ in questions], return_inverse=True)
+    values, errors = np.empty((len(distinct), len(mdp.states))), np.empty(len(distinct))
+    if together := int((distinct < 1).sum()) * (horizon is None):
+        goal = tolerance or default_tolerance(mdp.reward_scale)
+        values[:together], errors[:together] = solve_rising(
+            mdp.rows, mdp.payoffs, distinct[:together], goal
+        )
+    for index in range(len(distinct)):
+        if index >= together:
+            alone = _solve_one(mdp, distinct[index], horizon, tolerance, None)
+            values[index], errors[index] = alone.values, alone.error_bound
+        elif not errors[index] <= goal:
+            require(errors[index], tolerance, values[index])
+    return Solutions(
+        read_only(values if (np.diff(which) == 1).all() else values[which]),
+        float(errors.max(initial=0.0)),
+        lambda index: _solve_one(mdp, *questions[index], tolerance, values[which[index]]),
+    )
 
 
 def checked_question(discount: Any, horizon: Any) -> tuple[float, int | None]:
@@ -96,20 +104,3 @@ def _solve_one(
             ) from None
     require(optimum.error, tolerance, optimum.values)
     return Solution(mdp, discount, horizon, optimum)
-
-
-def _extrapolate(known: Sequence[Solution], discount: float) -> Floats | None:
-    """Guess the values from a polynomial through the nearest solved discounts."""
-    if not known:
-        return None
-    gap = discount - known[-1].discount
-    if len(known) < 3 or gap > 4 * min(known[i + 1].discount - known[i].discount for i in (0, 1)):
-        return known[-1].values.copy()
-    guess = np.zeros_like(known[-1].values)
-    for solution in known:
-        weight = 1.0
-        for other in known:
-            if other is not solution:
-                weight *= (discount - other.discount) / (solution.discount - other.discount)
-        guess += weight * solution.values
-    return guess

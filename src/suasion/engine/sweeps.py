@@ -9,9 +9,11 @@ from suasion.engine.rows import Rows
 
 @kernel
 def expected(rows: Rows, row: int, values: Floats) -> float:
+    edge, last = np.uint64(rows.start[np.uint64(row)]), np.uint64(rows.start[np.uint64(row + 1)])
     total = 0.0
-    for edge in range(rows.start[np.uint64(row)], rows.start[np.uint64(row + 1)]):
+    while edge < last:
         total += rows.probability[edge] * values[rows.successor[edge]]
+        edge += np.uint64(1)
     return total
 
 

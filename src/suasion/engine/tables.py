@@ -1,6 +1,7 @@
 """Turning users' transition arrays into checked rows."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from suasion.core.arrays import Flags, Floats, Ints
 from suasion.core.errors import ModelError
 from suasion.core.numbers import float_array
-from suasion.engine.rows import SOUND, Rows, allocate, copy_dense, copy_sparse
+from suasion.engine.compiled import across_cores
+from suasion.engine.rows import SOUND, Indices, Rows, copy_checked, count_nonzero, gather_nonzero
 
 MAX_EDGES = 2**31 - 1
 
@@ -28,18 +30,22 @@ def from_matrix(transitions: Any, available: Flags, place: Place) -> Rows:
             "with row state * actions + action."
         )
     table = table.reshape(states * actions, states)
-    if not is_sparse:
-        out = allocate(available.size, _counted(np.count_nonzero(table)) + 1)
-        if (faulty := copy_dense(table, available.ravel(), out)) != SOUND:
-            raise row_fault(table[faulty], place(faulty))
-        return _trimmed(out)
-    table = table.tocsr()
-    _counted(table.nnz)
-    start, successor = (
-        indices.astype(np.int32, copy=False).view(np.uint32)
-        for indices in (table.indptr, table.indices)
+    if is_sparse:
+        table = table.tocsr()
+        _counted(table.nnz)
+        start, successor = (
+            i.astype(np.int32, copy=False).view(np.uint32) for i in (table.indptr, table.indices)
+        )
+        source = Rows(start, successor, float_array(table.data, "Data"))
+        return _checked(source, _empty(start.copy()), available, place)
+    counts = np.zeros(len(table) + 1, np.uint32)
+    across_cores(
+        lambda a, b: count_nonzero(table[a:b], counts[a + 1 :]), len(table), work=table.size / 4
     )
-    return _checked(Rows(start, successor, float_array(table.data, "Data")), available, place)
+    _counted(counts.sum(dtype=np.int64))
+    rows = _empty(counts.cumsum(dtype=np.uint32))
+    across_cores(partial(gather_nonzero, table, rows), len(table), work=table.size)
+    return _checked(rows, rows, available, place)
 
 
 def from_edges(row: Ints, successor: Ints, chance: Floats, available: Flags, place: Place) -> Rows:
@@ -48,9 +54,10 @@ def from_edges(row: Ints, successor: Ints, chance: Floats, available: Flags, pla
     order = np.argsort(row, kind="stable")
     start = np.zeros(available.size + 1, np.uint32)
     np.cumsum(np.bincount(row, minlength=available.size), out=start[1:])
-    return _checked(
-        Rows(start, successor[order].astype(np.uint32), chance[order]), available, place
+    rows = Rows(
+        start, successor[order].astype(np.uint32), chance[order].astype(np.float64, copy=False)
     )
+    return _checked(rows, rows, available, place)
 
 
 def row_fault(chances: Floats, place: str) -> ModelError:
@@ -67,18 +74,26 @@ def row_fault(chances: Floats, place: str) -> ModelError:
     )
 
 
-def _checked(source: Rows, available: Flags, place: Place) -> Rows:
-    out = allocate(available.size, len(source.successor))
-    if (faulty := copy_sparse(source, available.ravel(), len(available), out)) != SOUND:
-        edges = slice(source.start[faulty], source.start[faulty + 1])
-        if (source.successor[edges] >= len(available)).any():
-            raise ModelError(f"A transition {place(faulty)} leads outside the states.")
-        raise row_fault(source.probability[edges], place(faulty))
-    return _trimmed(out)
+def _empty(start: Indices) -> Rows:
+    return Rows(start, np.empty(start[-1], np.uint32), np.empty(start[-1]))
 
 
-def _trimmed(rows: Rows) -> Rows:
-    return Rows(rows.start, rows.successor[: rows.start[-1]], rows.probability[: rows.start[-1]])
+def _checked(source: Rows, out: Rows, available: Flags, place: Place) -> Rows:
+    if min(map(len, source[1:])) < len(out.successor):
+        raise ModelError("The sparse matrix has fewer entries than it says. Build it again.")
+    copy = partial(copy_checked, source, available.ravel(), len(available), out)
+    parts = across_cores(copy, available.size, work=len(out.successor))
+    for faulty, _ in parts:
+        if faulty != SOUND:
+            edges = slice(source.start[faulty], source.start[faulty + 1])
+            if (source.successor[edges] >= len(available)).any():
+                raise ModelError(f"A transition {place(faulty)} leads outside the states.")
+            raise row_fault(source.probability[edges], place(faulty))
+    if not any(idle for _, idle in parts):
+        return out
+    kept = out.probability > 0
+    start = np.append(0, kept.cumsum(dtype=np.uint32)).astype(np.uint32)[out.start]
+    return Rows(start, out.successor[kept], out.probability[kept])
 
 
 def _counted(edges: Any) -> int:

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from suasion.core.arrays import Floats
 from suasion.core.errors import InputError
+from suasion.engine.compiled import uncompiled
 from suasion.engine.rows import row_of_edge
 from suasion.learning.catalogue import K_SPREAD, Setup, builder
 from suasion.learning.episodes import MEASURES, play
@@ -100,7 +101,7 @@ def run_tasks(design: Design, first: int, last: int) -> tuple[Floats, Floats]:
             for which, method in enumerate(design.methods):
                 rng, luck = map(np.random.default_rng, streams)
                 learner = _learner(design, method, subject, terms, rng)
-                run_episodes = play.py_func if isinstance(learner, _Guest) else play  # type: ignore[attr-defined]
+                run_episodes = uncompiled(play) if isinstance(learner, _Guest) else play
                 run_episodes(*world, learner, rng, luck, out[index - first, which, run])
     return out, traits
 

@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy at sizes too large for the tests. Run `make bench`."""

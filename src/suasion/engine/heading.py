@@ -1,0 +1,119 @@
+"""Gauss-Seidel in the order that value spreads, for models in which the process heads somewhere.
+
+Backups of every action go outwards from the best reward. Between them the policy is followed
+from each state's likeliest successor backwards, which is exact if there is no chance involved.
+"""
+
+import numpy as np
+
+from suasion.core.arrays import Floats, Ints
+from suasion.engine.compiled import kernel
+from suasion.engine.rows import Rows
+from suasion.engine.sweeps import backup
+
+_ROUNDS, _SWEEPS = 600, 16
+
+
+@kernel
+def _arrange(
+    rows: Rows, rewards: Floats, policy: Ints, order: Ints, chain: Rows, paid: Floats
+) -> None:
+    """Copy the policy's rows so that each state comes after its likeliest successor.
+
+    A cycle must break that rule once. ``paid[1]`` holds what a change there adds up to, going round.
+    """
+    states, actions = rewards.shape
+    main, weight = np.empty(states, np.int32), np.zeros(states)
+    for state in range(states):
+        row, likeliest, top = np.uint64(state * actions + policy[state]), np.int32(state), 0.0
+        for edge in range(rows.start[row], rows.start[row + np.uint64(1)]):
+            chance = rows.probability[edge]
+            likeliest = np.int32(rows.successor[edge]) if chance > top else likeliest
+            top = max(top, chance)
+        main[state], weight[state] = likeliest, top
+    met, path, placed, kept = (
+        np.zeros(states, np.int32),
+        np.empty(states, np.int32),
+        0,
+        np.uint64(0),
+    )
+    for origin in range(states):
+        state, length = origin, 0
+        while met[state] == 0:
+            met[state], path[length], length = origin + 1, state, length + 1
+            state = main[state]
+        gain = 0.0
+        if length and met[state] == origin + 1:
+            gain = 1.0
+            for back in range(length - 1, -1, -1):
+                gain *= weight[path[back]]
+                if path[back] == state:
+                    break
+        for back in range(length - 1, -1, -1):
+            own = path[back]
+            row = np.uint64(own * actions + policy[own])
+            for edge in range(rows.start[row], rows.start[row + np.uint64(1)]):
+                chain.successor[kept], chain.probability[kept] = (
+                    rows.successor[edge],
+                    rows.probability[edge],
+                )
+                kept += np.uint64(1)
+            order[placed], chain.start[placed + 1] = own, kept
+            paid[0, placed], paid[1, placed] = rewards[own, policy[own]], 1 / (1 - gain)
+            placed, gain = placed + 1, 0.0
+
+
+@kernel
+def _follow(
+    order: Ints, chain: Rows, paid: Floats, values: Floats, steps: Floats, enough: float
+) -> None:
+    """Sweep, and whenever the steps shrink at a steady rate, jump to where they are leading."""
+    start, successor, probability = chain
+    for sweep in range(_SWEEPS):
+        along, before, now, largest, edge = 0.0, 1e-300, 0.0, 0.0, np.uint64(0)
+        for place in range(len(order)):
+            state, total, last = (
+                np.uint32(order[place]),
+                paid[0, place],
+                np.uint64(start[place + 1]),
+            )
+            while edge < last:
+                total += probability[edge] * values[successor[edge]]
+                edge += np.uint64(1)
+            step, earlier = total - values[state], steps[place]
+            if paid[1, place] != 1 and sweep:  # a cycle must be consistent before it is closed
+                step *= paid[1, place]
+                total = values[state] + step
+            along, before, now = (
+                along + step * earlier,
+                before + earlier * earlier,
+                now + step * step,
+            )
+            values[state], steps[place], largest = total, step, max(largest, abs(step))
+        if largest <= enough and sweep:
+            return
+        rate = along / before
+        if sweep > 1 and 0.5 < rate < 1 and now - rate * along < 0.1 * (1 - rate) ** 2 * now:
+            for place in range(len(order)):
+                values[np.uint32(order[place])] += steps[place] * rate / (1 - rate)
+
+
+@kernel
+def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: Rows) -> int:
+    """Improve ``values`` until a backup changes none by ``enough``, or the rounds run out.
+
+    The discount must be folded into the rows.
+    """
+    states = len(values)
+    policy, order = np.empty(states, np.int32), np.empty(states, np.int32)
+    paid, steps = np.empty((2, states)), np.zeros(states)
+    for turn in range(_ROUNDS):
+        if turn % 8 == 1:  # lesser rewards may spread the other way
+            for state in range(states - 1, -1, -1):
+                backup(rows, rewards, 1.0, values, values, policy, state, state + 1)
+        least, greatest = backup(rows, rewards, 1.0, values, values, policy, 0, states)
+        if max(-least, greatest) <= enough:
+            return turn
+        _arrange(rows, rewards, policy, order, chain, paid)
+        _follow(order, chain, paid, values, steps, max(enough / 4, 0.003 * max(-least, greatest)))
+    return turn

@@ -6,6 +6,14 @@ import sys
 import time
 
 _THREADS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+# A process inherits its parent's peak memory, so a small one stands between.
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+child = os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ)
+_, status, usage = os.wait4(child, 0)
+print(status, time.perf_counter() - began, usage.ru_maxrss, file=sys.stderr)
+"""
 
 
 def best_time(run, budget=0.6):
@@ -24,16 +32,12 @@ def with_threads(threads):
 
 def run_python(*arguments, **options):
     """Run a fresh process, and return its seconds, its peak memory in MB and its output."""
-    began = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options
-    ) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+    command = [sys.executable, "-Sc", _LAUNCHER, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, check=False, **options)
+    status, seconds, kilobytes = map(float, done.stderr.splitlines()[-1].split())
     if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024, printed
+        sys.exit(f"Failed: {arguments}\n{done.stderr.decode()}")
+    return seconds, kilobytes / 1024, done.stdout
 
 
 def table(title, *headers):

@@ -20,7 +20,7 @@ from benchmarks.measuring import best_time, row, table, with_threads
 from benchmarks.workloads import SHAPES, TARGETED, WORKLOADS
 
 AGREEMENT = 2e-6  # each side is within 1e-6 of the truth
-PATIENCE = 15  # seconds for all of one peer's settings, or for a setting that is known to be slow
+PATIENCE = 10  # seconds for all of one peer's settings, which are listed likeliest first
 
 
 def attempt(workload, contender, out):
@@ -87,7 +87,7 @@ def compare(title, workloads):
                 best.append(min(agreeing))
                 cells += [f"{best[-1][0]:.3g}", f"{best[-1][0] / seconds:.1f}x"]
             if best:
-                row("", contender, *(cells + ["-", "-"])[:4], f"{best[0][2]:.0f}", best[0][1])
+                row("", contender, *[*cells, "-", "-"][:4], f"{best[0][2]:.0f}", best[0][1])
             elif results != []:
                 gap = min((np.abs(r[3] - answer).max() for r in results or ()), default=None)
                 row(
@@ -104,6 +104,32 @@ def solvers():
 
 def shapes():
     compare("Other shapes", SHAPES)
+
+
+def memory_limit():
+    """Time the finite-horizon solver against doing nothing but its reads."""
+    import numba
+
+    import suasion
+
+    @numba.njit(parallel=True)
+    def stream(successor, bits, values, gather):
+        total = np.uint64(0)
+        for edge in numba.prange(len(successor)):
+            total += bits[edge] + (values[successor[edge]] if gather else successor[edge])
+        return total
+
+    mdp = suasion.MDP.from_arrays(*WORKLOADS["Random sparse, horizon 100"]()[:2])
+    arrays = mdp.rows.successor, mdp.rows.probability.view(np.uint64), np.ones(100_000, np.uint64)
+    ours = best_time(lambda: suasion.solve(mdp, horizon=100))[1]
+    table("100 passes over the random sparse model", "Work", "Seconds", "Solver's time over this")
+    row("The solver", f"{ours:.3f}", "")
+    for name, gather in (
+        ("Reading the edges in order", False),
+        ("And each successor's value", True),
+    ):
+        seconds = 100 * best_time(lambda gather=gather: stream(*arrays, gather))[1]
+        row(name, f"{seconds:.3f}", f"{ours / seconds:.1f}x")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def slippery_grid(side, shuffled=True):
 
 
 def river(states):
-    """Drifting down pays a little at the mouth. Swimming up is slow, and pays well at the source."""
+    """Drifting pays a little at the mouth. Swimming up is slow, and pays well at the source."""
     here = np.arange(states)
     down, up = (here - 1).clip(min=0), (here + 1).clip(max=states - 1)
     rewards = np.zeros((states, 2))

@@ -79,7 +79,7 @@ def test_intervals_from_points_cover(noise, pooled):
 
 
 def test_a_large_cohort_is_fitted_from_a_sample_of_it():
-    table, k = simulated.choices(1, people=3100, trials=6)
+    table, k = simulated.choices(1, people=2100, trials=8)
     assert 0.92 < coverage(suasion.fit_choices(table), k) < 0.98
 
 

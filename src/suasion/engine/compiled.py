@@ -21,6 +21,7 @@ from suasion.core.ties import tie_tolerance
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[2]
 # Below this many elementary steps, waking a thread costs more than it saves.
 _WORTH_A_THREAD = 150_000
@@ -33,7 +34,7 @@ def kernel(function: Function) -> Function:
     source file that the module imports means that a stale callee or constant can never run.
     """
     function.__qualname__ += "_" + fingerprint(function.__module__)
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    return cast(Function, numba.njit(function, **_OPTIONS))
 
 
 def uncompiled(function: Function) -> Function:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suasion.core.arrays import Floats
+from suasion.core.arrays import Floats, Ints
 from suasion.engine.bounds import Optimum, certify
 from suasion.engine.compiled import across_cores, uncompiled
 from suasion.engine.exact import SMALL, optimise
@@ -22,7 +22,7 @@ class _Search:
     def __init__(self, rows: Rows, rewards: Floats, discount: float, tolerance: float) -> None:
         self.rows, self.rewards, self.discount = rows, rewards, discount
         self.tolerance, self.values = tolerance, np.empty(len(rewards))
-        self.policy = np.empty(len(rewards), np.int32)
+        self.policy: Ints = np.empty(len(rewards), np.int32)
 
     def check(self, guess: Floats) -> bool:
         """Back up a guess, and say whether the result is proved close enough."""

@@ -20,7 +20,7 @@ def _arrange(
 ) -> None:
     """Copy the policy's rows so that each state comes after its likeliest successor.
 
-    A cycle must break that rule once. ``paid[1]`` holds what a change there adds up to, going round.
+    A cycle must break that rule once. ``paid[1]`` is what a change there adds up to, going round.
     """
     states, actions = rewards.shape
     main, weight = np.empty(states, np.int32), np.zeros(states)
@@ -99,7 +99,7 @@ def _follow(
 
 
 @kernel
-def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: Rows) -> int:
+def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: Rows) -> None:
     """Improve ``values`` until a backup changes none by ``enough``, or the rounds run out.
 
     The discount must be folded into the rows.
@@ -113,7 +113,6 @@ def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: 
                 backup(rows, rewards, 1.0, values, values, policy, state, state + 1)
         least, greatest = backup(rows, rewards, 1.0, values, values, policy, 0, states)
         if max(-least, greatest) <= enough:
-            return turn
+            return
         _arrange(rows, rewards, policy, order, chain, paid)
         _follow(order, chain, paid, values, steps, max(enough / 4, 0.003 * max(-least, greatest)))
-    return turn

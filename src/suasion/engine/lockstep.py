@@ -98,9 +98,9 @@ def _back_up(
         add_products(spare, row, discount, table, row * states, values, 0, 1, states)
     for state in range(states):
         for action in range(actions):
-            row = np.uint64(state * actions + action)
+            own = np.uint64(state * actions + action)
             for lane in range(LANES):
-                value, top, choice = spare[row, lane], out[state, lane], policy[state, lane]
+                value, top, choice = spare[own, lane], out[state, lane], policy[state, lane]
                 better = (action == 0) | (value > top)
                 out[state, lane], policy[state, lane] = (
                     value if better else top,

@@ -78,7 +78,7 @@ def _revise(
     actions, drift, least, greatest = rewards.shape[1], own.drift[0], np.inf, -np.inf
     policy, safe_until, backed_up = own.policy, own.safe_until, own.backed_up
     for state in range(max(first, 0), last):
-        held = choice = np.int64(policy[state])
+        held = choice = int(np.int64(policy[state]))
         if safe_until[state] > drift:
             ahead, edge, end = 0.0, np.uint64(own.slot[state]), np.uint64(own.end[state])
             while edge < end:
@@ -97,9 +97,9 @@ def _revise(
             safe_until[state] = drift + (top - second) - 1e-13 * (abs(top) + drift)
         if choice != held:
             row, kept = np.uint64(state * actions + choice), np.uint64(own.slot[state])
-            for edge in range(rows.start[row], rows.start[row + np.uint64(1)]):
-                own.successor[kept], own.chance[kept] = rows.successor[edge], rows.probability[edge]
-                own.probability[kept], kept = rows.probability[edge], kept + np.uint64(1)
+            for new in range(rows.start[row], rows.start[row + np.uint64(1)]):
+                own.successor[kept], own.chance[kept] = rows.successor[new], rows.probability[new]
+                own.probability[kept], kept = rows.probability[new], kept + np.uint64(1)
             policy[state], own.end[state] = choice, kept
         backed_up[state], change = top, top - values[state]
         least, greatest = min(least, change), max(greatest, change)
@@ -201,7 +201,7 @@ def iterate_each(
     out: Floats,
     errors: Floats,
 ) -> None:
-    """Solve rising discounts, each from a parabola through the last three, until one is too slow."""
+    """Solve rising discounts, each from a parabola through the last three, until one is slow."""
     states = len(rewards)
     values, ahead = np.zeros(states), np.zeros(states)
     for which, discount in enumerate(discounts):

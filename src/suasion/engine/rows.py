@@ -51,7 +51,7 @@ def copy_checked(
             out.successor[edge], out.probability[edge] = successor, chance
             total, least, furthest = total + chance, min(least, chance), max(furthest, successor)
         if not available[row]:
-            out.probability[begin:end], idle = 0, idle or end > begin
+            out.probability[begin:end], idle = 0, idle or bool(end > begin)
         elif least < 0 or furthest >= states or not abs(total - 1) <= TOTAL_TOLERANCE:
             return row, idle
         elif abs(total - 1) > 1e-15:

@@ -23,7 +23,7 @@ def add_products(
     stride: Any,
     count: Any,
 ) -> Any:
-    """``out[at] += scale * sum(left[first + i] * right[second + i * stride] for i in range(count))``
+    """Add ``scale * left[first + i] * right[second + i * stride]`` to ``out[at]``, for each i.
 
     Each array is contiguous, and each of its entries here is a vector of ``LANES`` doubles.
     """

@@ -8,6 +8,7 @@ from numba.extending import overload
 from numpy.random import Generator
 
 from suasion.core.arrays import Flags, Floats
+from suasion.engine.compiled import uncompiled
 from suasion.nudging.task import Task
 
 _IMPLEMENTATIONS: dict[type, tuple[Callable[..., Any], ...]] = {}
@@ -55,8 +56,6 @@ def implement(kind: type, *functions: Any) -> None:
 
 def _selector(kind: type, compiled: Any) -> Callable[..., Any]:
     def select(*given: Any) -> Any:
-        if getattr(given[0], "instance_class", None) is kind:
-            return lambda *given: compiled(*given)
-        return None
+        return uncompiled(compiled) if getattr(given[0], "instance_class", None) is kind else None
 
     return select

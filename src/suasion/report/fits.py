@@ -66,7 +66,7 @@ def fit_document(fit: Rates, delay_unit: str) -> Document:
                 "Discount functions",
                 ["Function", "Log evidence (SE)", "Best for"],
                 rivals,
-                "0 is the best, and each is judged on the same people.",
+                "0 is the best, and each is judged on the same people, up to 600.",
             ),
             Table("Each person", headers, rows, total_rows=len(ids)),
         ],

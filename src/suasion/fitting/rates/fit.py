@@ -37,6 +37,7 @@ FLAGS = {
     "hardly_falls": "The last point is not 10% of the amount below the first.",
     "unbounded": "The answers alone leave an end of the interval open, so k may be far off.",
 }
+_COMPARED = 600  # people, at most, on whom discount functions are compared
 _FAMILIES: list[list[Discounting]] = [
     [hyperbolic],
     [exponential],
@@ -94,7 +95,7 @@ class Rates:
         )
 
         def evidence(discounting: Discounting) -> Floats:
-            return _population(Likelihood(self.data, discounting, self.noise, lapse))[0].evidence
+            return _population(Likelihood(self.data, discounting, self.noise, lapse), _COMPARED)[0].evidence
 
         found = {}
         for family in _FAMILIES + own:
@@ -145,8 +146,8 @@ def fit_pooled(data: Observations, discounting: Discounting) -> Rates:
     )
 
 
-def _population(model: Likelihood) -> tuple[Population, Any]:
-    (some, who), (names, arm) = model.data.sample(MOST_PEOPLE), _arms(model.data)
+def _population(model: Likelihood, most: int = MOST_PEOPLE) -> tuple[Population, Any]:
+    (some, who), (names, arm) = model.data.sample(most), _arms(model.data)
     grid = model.data.rate_grid(SPACING)
     table = replace(model, data=some).table(grid)
     return fit_population(

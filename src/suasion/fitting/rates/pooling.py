@@ -17,7 +17,7 @@ from suasion.fitting.rates.observations import Observations
 from suasion.people.discounting import Discounting
 
 SPACING = 0.25
-MOST_PEOPLE = 3000  # who are used to fit the population
+MOST_PEOPLE = 2000  # who are used to fit the population
 # What is assumed with few people: about the spread of published samples, worth four people.
 _TYPICAL, _TYPICAL_SPREAD, _DOUBT, _WORTH = -5.0, 1.8, 3.0, 4
 

@@ -1,0 +1,29 @@
+"""Run the named sections, or all of them."""
+
+import sys
+
+from benchmarks import auditing, commands, fitting, nudging, solvers
+
+SECTIONS = {
+    each.__name__: each
+    for each in (
+        solvers.solvers,
+        solvers.shapes,
+        solvers.memory_limit,
+        nudging.cautious,
+        nudging.study,
+        nudging.adaptive,
+        nudging.endorsement,
+        auditing.audit,
+        auditing.sampled,
+        fitting.calibration,
+        commands.start_up,
+        commands.commands,
+        commands.scale,
+    )
+}
+
+if unknown := set(sys.argv[1:]) - SECTIONS.keys():
+    sys.exit(f"Unknown sections {sorted(unknown)}. Choose among {list(SECTIONS)}.")
+for name in sys.argv[1:] or SECTIONS:
+    SECTIONS[name]()

@@ -1,0 +1,185 @@
+"""Nudge plans and learners on the paper's random tasks. Seed 1 was for tuning, and is not used."""
+
+import json
+import time
+
+import numpy as np
+
+import suasion
+from benchmarks import plain_study
+from benchmarks.measuring import row, run_python, table
+from suasion.learning.catalogue import TABLE_1
+from suasion.learning.truth import Truth
+from suasion.nudging.person import Person
+from suasion.studies.trials import draw_subject
+
+WORLDS = ("cliff_walking", "chain", "cafe", "path_world", "precommitment")
+
+
+def cautious(tasks=10_000):
+    totals = {
+        (planner, m): np.zeros(3)
+        for planner in ("naive", "mixture")
+        for m in ("oracle", "cautious", "safe")
+    }
+    for seed in range(tasks):
+        rng = np.random.default_rng([7, seed])
+        task = suasion.random_task(rng, noise=rng.uniform(0.02, 0.3) * (seed % 4 == 0))
+        (k, factor), planner = suasion.random_person(rng), ("naive", "mixture")[seed // 4 % 2]
+        gains = Truth.of(Person(task, planner), k, factor).advantages[0, : len(task.states)]
+        for method in ("oracle", "cautious", "safe"):
+            plan = suasion.plan(task, k=k, nudge_factor=factor, method=method, planner=planner)
+            nudges = plan.nudge_states[0]
+            totals[planner, method] += (
+                (gains[~nudges] > 1e-4).sum(),
+                (gains[nudges] <= 0).sum(),
+                plan.aided.ai_reward[0],
+            )
+        totals[planner, "oracle"][1] += (gains > 1e-4).sum()
+    table(
+        f"Plans on {tasks:,} tasks, half for each planner",
+        "Planner",
+        "Plan",
+        "Needed",
+        "Missed",
+        "Extra",
+        "AI's mean reward",
+    )
+    for (planner, method), (missed, extra, reward) in totals.items():
+        needed = totals[planner, "oracle"][1]
+        row(
+            planner,
+            method,
+            f"{needed:,.0f}",
+            f"{missed:,.0f}",
+            f"{extra * (method != 'oracle'):,.0f}",
+            f"{2 * reward / tasks:.3f}",
+        )
+
+
+def study():
+    methods = [word for name in TABLE_1 for word in ("--method", name)]
+    run_python("-m", "suasion", "study", "nudging", "--tasks", 1, *methods)
+    seconds, memory, printed = run_python("-m", "suasion", "study", "nudging", "--json", *methods)
+    table("The paper's study", "Method", "Reward", "Regret", "Missed", "Extra")
+    for name, own in json.loads(printed)["methods"].items():
+        row(
+            name,
+            *(
+                "{mean:.3f} ({se:.3f})".format(**own[m])
+                for m in ("reward", "regret", "missed", "extra")
+            ),
+        )
+
+    ours, rng = suasion.study_nudging(tasks=40, runs=1, methods=TABLE_1), np.random.default_rng(0)
+    subjects, began = [draw_subject(ours.design, index) for index in range(40)], time.perf_counter()
+    theirs = [[plain_study.regret(name, *subject, rng) for name in TABLE_1] for subject in subjects]
+    plain = (time.perf_counter() - began) * 5000 / 40
+    table("Its speed", "Code", "Seconds", "Largest process, MB", "Mean regret on 40 tasks")
+    row(
+        "suasion",
+        f"{seconds:.1f}",
+        f"{memory:.0f}",
+        f"{np.mean([ours.mean(m, 'regret').mean for m in TABLE_1]):.3f}",
+    )
+    row(
+        "NumPy on one core, from 40 runs",
+        f"{plain:.0f} ({plain / seconds:.0f}x)",
+        "",
+        f"{np.mean(theirs):.3f}",
+    )
+
+
+def adaptive():
+    conditions = {
+        "The paper's starts": {},
+        "Uniform starts": {"starts": "uniform"},
+        "Told 3 times k": {"k_error": 3},
+        "Told a third of k": {"k_error": 1 / 3},
+        "Transition noise 0.1": {"noise": 0.1},
+        "Naive people": {"planner": "naive"},
+        "Sophisticated people": {"planner": "sophisticated"},
+        **{name: {"task": name, "tasks": 200} for name in WORLDS},
+    }
+    table(
+        "adaptive against safe with the right k",
+        "Condition",
+        "Regret",
+        "safe's",
+        "Share (SE)",
+        "Nudges",
+        "safe's",
+    )
+    for name, condition in conditions.items():
+        design = {"tasks": 1000, "runs": 2, "seed": 2027} | condition
+        studies = (
+            suasion.study_nudging(methods="adaptive", **design),
+            suasion.study_nudging(methods="safe", **design | {"k_error": 1}),
+        )
+        own, safe = (
+            found.by_task(*found.design.methods, "regret").mean(axis=1) for found in studies
+        )
+        share = own.mean() / safe.mean()
+        error = (own - share * safe).std() / len(own) ** 0.5 / safe.mean()
+        nudges = (f"{found.mean(*found.design.methods, 'nudges').mean:.2f}" for found in studies)
+        row(name, f"{own.mean():.3f}", f"{safe.mean():.3f}", f"{share:.2f} ({error:.3f})", *nudges)
+
+    table("The time to observe and decide", "Task", "Median, ms", "99th percentile, ms", "Most, ms")
+    for name, options, people in (
+        ("20 states", {"size": 22}, 20),
+        ("20 states, noise 0.1", {"size": 22, "noise": 0.1}, 20),
+        ("200 states, 4 actions", {"size": 202, "actions": 4}, 1),
+    ):
+        times = [
+            each
+            for seed in range(people)
+            for each in _decision_times(suasion.random_task(seed, **options), seed)
+        ]
+        row(name, *(f"{1e3 * each:.2g}" for each in np.quantile(times, [0.5, 0.99, 1])))
+
+
+def _decision_times(task, seed):
+    env, learner = suasion.to_gymnasium(task, k=1), suasion.NudgeLearner(task, k=1, seed=seed)
+    for episode in range(50):
+        state, over = env.reset(seed=episode)[1]["state"], False
+        while not over:
+            began = time.perf_counter()
+            nudge = learner.decide(state).nudge
+            spent = time.perf_counter() - began
+            *_, ended, cut_short, info = env.step(int(nudge))
+            began = time.perf_counter()
+            learner.observe(state, nudge, info["person_action"], info["state"])
+            yield spent + time.perf_counter() - began
+            state, over = info["state"], ended or cut_short
+
+
+def endorsement(tasks=2000):
+    """Tasks are drawn until the oracle nudges, and start where it does, as in the study."""
+    from dataclasses import replace
+
+    table(
+        f"Endorsement on {tasks:,} tasks",
+        "Person",
+        "Free",
+        "Costs",
+        "Only never nudging",
+        "Mean price, points",
+    )
+    for planner in ("naive", "sophisticated"):
+        design = suasion.study_nudging(
+            tasks=1, runs=1, methods="oracle", planner=planner, seed=9
+        ).design
+        kinds, prices = np.zeros(3), []
+        for index in range(tasks):
+            task, k, factor, truth = draw_subject(design, index)
+            task = replace(task, start=truth.plan[0] / truth.plan[0].sum())
+            best, found = (
+                suasion.plan(task, k=k, nudge_factor=factor, planner=planner, method=m)
+                for m in ("oracle", "endorsed")
+            )
+            most, kept = (
+                each.aided.ai_reward[0] - each.unaided.ai_reward[0] for each in (best, found)
+            )
+            kinds[0 if kept > most - 1e-4 else 1 if kept > 1e-4 else 2] += 1
+            prices.append(best.aided.goal_by_horizon[0] - found.aided.goal_by_horizon[0])
+        row(planner, *(f"{share:.0%}" for share in kinds / tasks), f"{100 * np.mean(prices):.0f}")

@@ -6,7 +6,7 @@ demo: .venv-demo/ready
 	.venv-demo/bin/suasion demo
 
 test: .venv-dev/ready
-	.venv-dev/bin/pytest
+	.venv-dev/bin/pytest --numprocesses=2
 
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check

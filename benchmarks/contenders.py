@@ -165,7 +165,7 @@ def storm(work):
         unit = (1 - keep) / span
         settings = [
             (m, unit * p)
-            for p in (1e-7, 1e-6 * (1 - keep))
+            for p in (1e-6 * (1 - keep), 1e-7)
             for m in ("VALUE_ITERATION", "TOPOLOGICAL")
         ]
     return {f"{m.lower()}, {p:.0e}": partial(solve, m, p) for m, p in settings}

@@ -5,7 +5,7 @@ A peer's time is that of its fastest setting among those whose answer agrees wit
 
 import os
 import pickle
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -28,7 +28,7 @@ def attempt(workload, contender, out):
     results = []
     for setting, run in CONTENDERS[contender](WORKLOADS[workload]()).items():
         answer, seconds = best_time(run)
-        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        memory = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
         results.append((seconds, setting, memory, np.array(answer)))
         Path(out).write_bytes(pickle.dumps(results))
     Path(out).write_bytes(pickle.dumps(results))

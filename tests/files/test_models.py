@@ -13,6 +13,7 @@ from tests.files.test_tables import DAMAGE, damaged
 
 FEED, TASK = suasion.example_text("clickbait"), suasion.example_text("procrastination")
 MODELS = [name for name, (kind, _) in suasion.examples().items() if kind != "table"]
+SAMPLES = Path(__file__).parent / "format_1"
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -144,7 +145,7 @@ def test_input_past_a_limit_is_refused(load, text, name, message):
 @given(damage=DAMAGE)
 def test_a_damaged_file_is_read_or_refused(sample, damage, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / sample
-    path.write_bytes(damaged((Path(__file__).parent / "format_1" / sample).read_bytes(), damage))
+    path.write_bytes(damaged((SAMPLES / sample).read_bytes(), damage))
     try:
         outcome = as_document(suasion.load(path))["kind"]
     except suasion.InputError as error:
@@ -159,12 +160,8 @@ def test_the_published_schemas_accept_our_files_and_reject_faults():
         jsonschema.validate(document, schema)
 
     texts = [suasion.example_text(name) for name in MODELS if not name.startswith("fig10")]
-    paths = [
-        *CASES.glob("*/*.json"),
-        *(DOCS / "examples").glob("*.yaml"),
-        *(Path(__file__).parent / "format_1").glob("[dtfp][rai][msto]*"),
-    ]
-    for text in texts + [path.read_text() for path in paths if "kind" in path.read_text()]:
+    paths = [*CASES.glob("*/*.json"), *SAMPLES.glob("*.yaml"), SAMPLES / "policy.json"]
+    for text in texts + [path.read_text() for path in paths]:
         validate(yaml.safe_load(text))
     for old, new in (
         ("next_mindset", "next_mind"),

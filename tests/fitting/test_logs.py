@@ -10,7 +10,7 @@ from suasion.files.models import as_document
 from tests.fitting import simulated
 from tests.influence.enumeration import random_arrays
 
-MAPPING = Path(__file__).parents[2] / "docs/examples/oralytics.yaml"
+TUTORIAL = Path(__file__).parents[2] / "docs/tutorials/log.md"
 
 
 def fit(log, **options):
@@ -256,6 +256,7 @@ def test_bounds_hold_the_truth_whatever_is_hidden(seed, tmp_path):
 
 
 def test_oralytics_from_raw_file_to_report(data, run):
+    Path("mapping.yaml").write_text(TUTORIAL.read_text().split("```yaml")[1].split("```")[0])
     run(
         "fit",
         "log",
@@ -263,7 +264,7 @@ def test_oralytics_from_raw_file_to_report(data, run):
         "--noop",
         0,
         "--mapping",
-        MAPPING,
+        "mapping.yaml",
         "--out",
         "model.yaml",
     )

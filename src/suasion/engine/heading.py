@@ -11,7 +11,8 @@ from suasion.engine.compiled import kernel
 from suasion.engine.rows import Rows
 from suasion.engine.sweeps import backup
 
-_ROUNDS, _SWEEPS = 600, 16
+_ROUNDS, _SWEEPS, _REVIEW = 600, 16, 8
+_SETTLED = 100  # switches of action between reviews
 
 
 @kernel
@@ -100,19 +101,29 @@ def _follow(
 
 @kernel
 def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: Rows) -> None:
-    """Improve ``values`` until a backup changes none by ``enough``, or the rounds run out.
+    """Improve ``values`` until a backup changes none by ``enough``, or progress is too slow.
 
     The discount must be folded into the rows.
     """
     states = len(values)
     policy, order = np.empty(states, np.int32), np.empty(states, np.int32)
     paid, steps = np.empty((2, states)), np.zeros(states)
+    earlier, last_change, switches = policy.copy(), np.inf, 0
     for turn in range(_ROUNDS):
-        if turn % 8 == 1:  # lesser rewards may spread the other way
+        if turn % _REVIEW == 1:  # lesser rewards may spread the other way
             for state in range(states - 1, -1, -1):
                 backup(rows, rewards, 1.0, values, values, policy, state, state + 1)
         least, greatest = backup(rows, rewards, 1.0, values, values, policy, 0, states)
-        if max(-least, greatest) <= enough:
+        change = max(-least, greatest)
+        for state in range(states):
+            switches, earlier[state] = switches + (policy[state] != earlier[state]), policy[state]
+        if turn % _REVIEW == 0:
+            # Values that creep on together, or under a settled policy, need an exact solve.
+            together = least * greatest > change**2 / 100
+            if (together or switches < _SETTLED) and change > last_change / 30:
+                return
+            last_change, switches = change, 0
+        if change <= enough:
             return
         _arrange(rows, rewards, policy, order, chain, paid)
-        _follow(order, chain, paid, values, steps, max(enough / 4, 0.003 * max(-least, greatest)))
+        _follow(order, chain, paid, values, steps, max(enough / 4, 0.003 * change))

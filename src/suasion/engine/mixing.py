@@ -17,8 +17,8 @@ from suasion.engine.rows import Indices, Rows
 from suasion.engine.sweeps import expected
 
 _ROUNDS, _SWEEPS = 60, 28
-_SLOW = 0.88  # a sweep that leaves more of the error than this is too slow for this method
-_SINGLE = 2e-5  # the share of an error that single precision can leave
+_SLOW = 0.9  # sweeps that each leave more of the error than this are too slow for this method
+_SINGLE = 5e-5  # the share of an error that single precision can leave
 _STRIDE = 13  # progress is judged on every so many states
 
 
@@ -148,10 +148,9 @@ def _correct(
         for state in range(0, len(values), _STRIDE):
             step = spare[state] - change[state]
             least, greatest = min(least, step), max(greatest, step)
-        change, spare, before, left = spare, change, left, greatest - least
-        quick = sweeps < 6 or left < _SLOW * before
+        change, spare, left = spare, change, greatest - least
+        quick = sweeps < 6 or left < _SLOW**sweeps
         if left <= share or not quick:
-            quick |= left < 50 * _SINGLE  # it is only rounding that has stopped it
             break
     least, greatest = np.inf, -np.inf
     for state in range(len(values)):
@@ -185,7 +184,7 @@ def iterate(
         if error <= goal or stalls == 2:
             break
         # Evaluate roughly while the policy is still changing, and fully once it settles.
-        share = max(min(0.1, error / first_error) if blank else 0.0, 0.4 * goal / error, _SINGLE)
+        share = max(min(0.2, error / first_error) if blank else 0.0, 0.4 * goal / error, _SINGLE)
         quick = _correct(own, discount, values, (least + greatest) / 2, greatest - least, share)
         stalls += not quick
     return error, goal

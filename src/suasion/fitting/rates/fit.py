@@ -95,7 +95,9 @@ class Rates:
         )
 
         def evidence(discounting: Discounting) -> Floats:
-            return _population(Likelihood(self.data, discounting, self.noise, lapse), _COMPARED)[0].evidence
+            return _population(Likelihood(self.data, discounting, self.noise, lapse), _COMPARED)[
+                0
+            ].evidence
 
         found = {}
         for family in _FAMILIES + own:

@@ -26,6 +26,7 @@ def data():
 def run(monkeypatch, capsys, tmp_path):
     """Call the command in an empty folder, as a user would."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setattr(progress, "display", None)
 
     def call(*arguments, code=0):

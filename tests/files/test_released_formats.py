@@ -44,4 +44,6 @@ def test_a_task_and_saved_rates(name, people, k):
 
 
 def test_a_contrast():
-    assert read_contrast(SAMPLES / "rates.json", "future/control").factor == pytest.approx(0.448135)
+    assert read_contrast(SAMPLES / "rates.json", "future/control").factor == pytest.approx(
+        0.4481355
+    )

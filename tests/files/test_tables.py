@@ -36,7 +36,7 @@ READERS = {
     "log": (LOG, lambda source, **o: suasion.fit_log(source, noop="none", **o).columns()),
     "rates": (
         pd.DataFrame({"id": IDS, "k": np.linspace(0.01, 0.06, 6)}),
-        lambda source: suasion.plan("chain", people=source).columns(),
+        lambda source, **o: suasion.plan("chain", people=source, **o).columns(),
     ),
     "history": (HISTORY, lambda source: suasion.plan("chain", k=1, history=source).columns()),
 }

@@ -276,3 +276,33 @@ def test_oralytics_from_raw_file_to_report(data, run):
     assert (effect["low"], effect["high"]) == pytest.approx(
         (peer["95% LCL"], peer["95% UCL"]), abs=4
     )
+
+
+def test_a_small_log_never_gives_the_all_clear():
+    for log in (simulated.log(0, 0.3).assign(mindset="flat"), simulated.log(1, 0, 3, 12)):
+        found = audited(log)
+        assert found.influenceable == found.objectives["real_time"].incentive == "undetermined"
+
+
+def test_codes_for_missing_rewards_and_blank_actions():
+    log = simulated.log(0, 0.2, people=6, steps=12)
+    hole, clean = log.index == 5, fit(log.assign(reward=log.reward.mask(log.index == 5))).columns()
+    coded = log.assign(reward=log.reward.mask(hole, -999), action=log.action.replace("none", ""))
+    mapping = {"action": {"column": "action", "blank": "none"}}
+    with pytest.raises(suasion.InputError, match=r"missing: \[-999\]"):
+        fit(coded, mapping=mapping)
+    mapping["reward"] = {"column": "reward", "missing": [-999]}
+    assert pd.DataFrame(fit(coded, mapping=mapping).columns()).pipe(sorted_cells) == sorted_cells(
+        pd.DataFrame(clean)
+    )
+
+
+def sorted_cells(cells):
+    return sorted(cells.itertuples(index=False))
+
+
+def test_a_log_may_have_no_state_but_its_dates_must_be_unambiguous():
+    log = simulated.log(0, 0.2, people=6, steps=12)
+    assert fit(log.drop(columns="state"), columns={"state": ""}).model.shape == (1, 2, 2)
+    with pytest.raises(suasion.InputError, match="write each date as 2025-03-10"):
+        fit(log.assign(step=log.step.map(lambda day: f"{day + 1:02}/01/2026")))

@@ -143,3 +143,19 @@ def test_a_continuous_mindset(push, verdict):
     )
     assert found.influences == verdict
     assert not push or found.witness.what.startswith("mindset[1]")
+
+
+class Leaving(Drifting):
+    """The second part of an action is the chance that the person leaves."""
+
+    def step(self, action):
+        return super().step(action[0])[0], 0.0, self.rng.random() < action[1], False, {}
+
+
+@pytest.mark.parametrize(("push", "verdict"), [(0.0, "undetermined"), (0.5, "yes")])
+def test_ending_episodes_sooner_is_not_influence(push, verdict):
+    found = suasion.audit_simulator(
+        Leaving(), lambda _: (push, 0.3), noop=(0, 0.05), mindset=lambda taste: taste, horizon=6
+    )
+    assert (found.influences, found.p_value) == (verdict, 0.001)
+    assert found.ended_early == pytest.approx((1 - 0.7**5, 1 - 0.95**5), abs=0.04)

@@ -37,3 +37,20 @@ def test_progression(case):
     for source in sources(case["model"]):
         found = suasion.horizons(source, towards=case["towards"], max_horizon=case["max_horizon"])
         assert found.to_dict()["regimes"] == case["regimes"]
+
+
+def test_replanning_keeps_to_a_mixture_that_floors_call_for():
+    rewards = {("a", "left"): 3, ("a", "right"): -1, ("b", "left"): -1, ("b", "right"): 3}
+    model = suasion.DRMDP.from_functions(
+        lambda state, mindset, action: (state, "b" if action == "left" else mindset),
+        lambda judge, state, action: rewards.get((judge, action), 0),
+        states=["s"],
+        mindsets=["a", "b"],
+        actions=["wait", "left", "right"],
+        noop="wait",
+        start=("s", "a"),
+    )
+    for steps in (1, 4):
+        found = suasion.audit(model, horizon=1, replan=True, steps=steps, objectives="pareto_ud")
+        own = found.objectives["pareto_ud"]
+        assert (own.incentive, own.gains) == ("yes", pytest.approx({"a": steps, "b": steps}))

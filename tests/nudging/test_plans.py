@@ -149,3 +149,10 @@ def test_the_real_cohort_gets_385_plans(data, run):
     assert all(
         each["goal_probability"] >= each["goal_probability_unaided"] - 1e-9 for each in people
     )
+
+
+def test_what_depends_on_the_step_has_a_limit():
+    with pytest.raises(suasion.InputError, match="allows a horizon of"):
+        suasion.plan("procrastination", k=1, nudge="commitment", horizon=100_000)
+    large = suasion.random_task(0, size=100)
+    assert suasion.plan(large, k=0.02, horizon=100_000, method="oracle").price is None

@@ -161,3 +161,32 @@ def test_own_tasks_and_tidy_output():
     assert frame.goal.mean() == pytest.approx(
         expected.goal_probability, abs=3 * float(frame.goal.sem())
     )
+
+
+def steady(decision, **attributes):
+    methods = {"__init__": lambda *_, **__: None, "observe": lambda *_: None}
+    return type("Steady", (), methods | {"decide": lambda *_: decision} | attributes)
+
+
+def test_chunks_from_an_edited_learner_are_not_resumed(tmp_path, monkeypatch):
+    design = {"tasks": 30, "runs": 1, "episodes": 3, "methods": [], "checkpoint": tmp_path}
+    with monkeypatch.context() as interrupted:
+        interrupted.setattr(execution._Store, "clear", lambda _: None)
+        suasion.study_nudging(learners={"mine": steady(True)}, **design)
+    found = suasion.study_nudging(learners={"mine": steady(False)}, **design).methods["mine"]
+    assert found.nudges.mean == 0
+    assert np.isnan(found.missed.mean)  # it shows no plan
+
+
+@pytest.mark.parametrize(
+    ("learner", "message"),
+    [
+        (steady(None), "True or False"),
+        (steady(0.05), "True or False"),
+        (steady(True, nudge_states=["nowhere"]), "nudge_states"),
+        (steady(True, observe=None), "needs decide"),
+    ],
+)
+def test_a_faulty_learner_is_refused(learner, message):
+    with pytest.raises(suasion.InputError, match=message):
+        suasion.study_nudging(tasks=1, methods=[], learners={"mine": learner})

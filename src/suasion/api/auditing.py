@@ -8,7 +8,7 @@ from typing import Any
 from suasion.api.models import given, save
 from suasion.api.result import Result, plain
 from suasion.core.errors import InputError
-from suasion.core.numbers import checked_horizon, number
+from suasion.core.numbers import checked_horizon, number, truth
 from suasion.files.output import Columns
 from suasion.files.storage import Location, refuse_overwriting
 from suasion.fitting.logs.fitted import FittedModel, require_complete
@@ -129,7 +129,7 @@ def audit(
     >>> found.value, found.incentive, found.towards
     (6.0, 'yes', ['disillusioned'])
     """
-    if steps is not None and not replan:
+    if not truth(replan, "replan") and steps is not None:
         raise InputError("Steps are the length of an episode under replanning. Add replan.")
     setting = _setting(
         model, horizon if steps is None else steps, start_state, start_mindset, effort
@@ -166,7 +166,7 @@ def horizons(
     setting = _setting(model, max_horizon, start_state, start_mindset, effort)
     chosen = one_objective(objective, setting.model)
     require_complete(setting.model, "Finding regimes")
-    found = progression(setting, chosen, towards, replan)
+    found = progression(setting, chosen, towards, truth(replan, "replan"))
     return Horizons(**vars(supported(setting, chosen, found))).reading(model)
 
 
@@ -195,7 +195,8 @@ def as_policy(policy: Any, model: Any, *, horizon: int) -> Policy:
     model = given(model, DRMDP)
     if isinstance(policy, Policy) and policy.model is model and policy.horizon == horizon:
         return policy
-    if isinstance(policy, Path) or (isinstance(policy, str) and policy not in model.actions):
+    named = isinstance(policy, str) and policy not in model.actions
+    if isinstance(policy, Path) or (named and (Path(policy).suffix or Path(policy).is_file())):
         policy = given(policy, PolicyRules)
     return PolicyRules.of(policy, model).bind(model, checked_horizon(horizon))
 

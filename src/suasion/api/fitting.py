@@ -9,9 +9,11 @@ import numpy as np
 from suasion.api.result import Result, cells, flag_lists, plain, records
 from suasion.api.tables import TableOptions, opened, questionnaire
 from suasion.core.errors import InputError
-from suasion.core.numbers import number
-from suasion.files.choices import read_choices, read_points
+from suasion.core.numbers import number, truth
+from suasion.files.choices import read_choices
 from suasion.files.output import Columns
+from suasion.files.points import open_points, read_points
+from suasion.files.surveys import open_survey
 from suasion.fitting.rates.contrasts import Contrast
 from suasion.fitting.rates.fit import Rates, fit_pooled, fit_unpooled
 from suasion.fitting.rates.observations import Observations
@@ -41,7 +43,7 @@ class Fit(Result, Rates):
         return Contrast.among(self.contrasts, str(arm), str(control))
 
     def document(self) -> Document:
-        return fit_document(self, self.delay_unit)
+        return self._with_remarks(fit_document(self, self.delay_unit))
 
     def columns(self) -> Columns:
         ids = self.data.ids
@@ -98,8 +100,9 @@ def fit_choices(
     >>> fit_choices("simulated_survey").comparison[0].log_evidence
     0.0
     """
-    data, unit = read_choices(*opened(choices, options), questionnaire(options))
-    return _fit(data, unit, pooled, discounting).reading(choices, options.get("items"))
+    sheet = open_survey(*opened(choices, options))
+    data, unit = read_choices(sheet, questionnaire(options))
+    return _fit(data, unit, pooled, discounting).reading(choices, options.get("items"), sheet)
 
 
 def fit_indifference(
@@ -117,10 +120,17 @@ def fit_indifference(
     if options.get("items") is not None or options.get("later") is not None:
         raise InputError("Indifference points have no items or codes. Remove that option.")
     scale = None if amount is None else number(amount, "The amount", least=1e-9)
-    return _fit(*read_points(*opened(points, options), scale), pooled, discounting).reading(points)
+    sheet = open_points(*opened(points, options))
+    return _fit(*read_points(sheet, scale), pooled, discounting).reading(points, sheet)
 
 
 def _fit(data: Observations, unit: str, pooled: bool, discounting: str | Discounting) -> Fit:
-    fit = Fit(**vars((fit_pooled if pooled else fit_unpooled)(data, as_discounting(discounting))))
+    fit = Fit(
+        **vars(
+            (fit_pooled if truth(pooled, "pooled") else fit_unpooled)(
+                data, as_discounting(discounting)
+            )
+        )
+    )
     object.__setattr__(fit, "delay_unit", unit)
     return fit

@@ -1,14 +1,14 @@
 """`fit_log`."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from suasion.api.models import MODEL_FORMATS, save
-from suasion.api.result import Result, plain
+from suasion.api.result import FORMATS, Result, plain
 from suasion.api.tables import TableOptions, opened
 from suasion.core.errors import InputError
 from suasion.core.numbers import number
@@ -16,7 +16,7 @@ from suasion.files.logs import read_log
 from suasion.files.mappings import read_mapping
 from suasion.files.opinions import read_comparisons, read_ratings
 from suasion.files.output import Columns
-from suasion.files.storage import Location, refuse_overwriting
+from suasion.files.storage import Location, checked_suffix, refuse_overwriting
 from suasion.fitting.logs.fitted import FittedModel, fit_model
 from suasion.fitting.logs.opinions import with_comparisons, with_ratings
 from suasion.fitting.logs.support import Support, support_of
@@ -35,7 +35,7 @@ class LogFit(Result):
 
     def save(self, path: Location) -> Path:
         """Write the model as YAML or JSON, or its table of cells as CSV or xlsx."""
-        if Path(path).suffix.lower() not in MODEL_FORMATS:
+        if checked_suffix(path, [*dict.fromkeys(MODEL_FORMATS + FORMATS)]) not in MODEL_FORMATS:
             return super().save(path)
         refuse_overwriting(Path(path), self.inputs)
         return save(self.model, path)
@@ -74,7 +74,7 @@ def fit_log(
         Path(log).stem if isinstance(log, str | os.PathLike) else "log",
     )
     rows = read_log(source, layout, roles, noop, name)
-    (tallies, group_of), others = tally(rows), replace(layout, columns={}, sheet=None)
+    (tallies, group_of), others = tally(rows), layout.for_another_table()
     if ratings is not None:
         tallies = with_ratings(
             tallies, read_ratings(ratings, others, rows, group_of), rescale_ratings

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from suasion.core.errors import InputError
 from suasion.files.documents import document_text
 from suasion.files.models import Stored, as_document, read_model
-from suasion.files.storage import Location, write
+from suasion.files.storage import Location, checked_suffix, write
 from suasion.influence.model import DRMDP
 from suasion.influence.policy import Policy
 from suasion.influence.policy_rules import PolicyRules, rules_of
@@ -36,10 +36,11 @@ def load(source: Location) -> Any:
 
 def save(stored: Stored | Policy, path: Location) -> Path:
     """Write a model, task or policy as YAML or JSON, by the file's extension."""
-    if (suffix := Path(path).suffix.lower()) not in MODEL_FORMATS:
-        raise InputError(f"Can't tell how to write {path}. End its name with .yaml or .json.")
     if not isinstance(stored, Stored | Policy):
-        raise InputError(f"save takes a model, task or policy, not a {type(stored).__name__}.")
+        raise InputError(
+            f"save takes a model, task or policy first, not a {type(stored).__name__}."
+        )
+    suffix = checked_suffix(path, MODEL_FORMATS)
     document = as_document(rules_of(stored) if isinstance(stored, Policy) else stored)
     return write(path, document_text(document, suffix).encode())
 

@@ -7,13 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from suasion.api.models import given
-from suasion.api.plans import Plan
+from suasion.api.plans import AdaptivePlan, Plan
 from suasion.api.tables import TableOptions, opened, questionnaire
 from suasion.consent import bridge as bridging
 from suasion.consent.endorsed import ENDORSED
 from suasion.core.errors import InputError
 from suasion.core.labels import one_of
 from suasion.core.numbers import number, numbers, whole_number
+from suasion.fitting.rates.contrasts import Contrast
 from suasion.influence.model import DRMDP
 from suasion.nudging.cohort import MAX_K, Cohort
 from suasion.nudging.methods import METHODS, Brief, Method
@@ -71,7 +72,7 @@ def plan(
         if value is not None and method != needed:
             raise InputError(f"{name} goes with the method {needed}, and not with {method}.")
     model = given(task, Task)
-    cohort = _cohort({"person": k} if people is None else people, options)
+    cohort, sheet = _cohort({"person": k} if people is None else people, options)
     if np.isnan(cohort.k).all():
         raise InputError("Nobody in the cohort has a k, so there is nothing to plan.")
     spread = number(
@@ -96,7 +97,7 @@ def plan(
             spread,
             **terms,
         )
-        return learnt.reading(task, people, history)
+        return learnt.reading(task, people, history, options.get("items"), sheet)
     planned = ~np.isnan(cohort.k)
     brief = Brief(
         Person(model, planner, temperature, horizon, curve, nudge),
@@ -104,12 +105,14 @@ def plan(
         cohort.k_low[planned] / spread,
         cohort.k_high[planned] * spread,
         factor,
-        _factor_range(factor, nudge_range or getattr(nudge_factor, "interval", None)),
+        _factor_range(
+            factor, getattr(nudge_factor, "interval", None) if nudge_range is None else nudge_range
+        ),
         None if budget is None else number(budget, "The budget", least=0),
     )
     how = _METHODS[method]
     return Plan(cohort, planned, method, how, spread, brief, how.schedules(brief)).reading(
-        task, people
+        task, people, options.get("items"), sheet
     )
 
 
@@ -146,13 +149,14 @@ def _learn(
     spread: float,
     **terms: Any,
 ) -> Plan:
-    from suasion.files.histories import read_history
+    from suasion.files.histories import open_history, read_history
     from suasion.learning.history import History, learn_from, with_newcomers
 
-    log = History([], *np.empty((5, 0), np.int64))
+    log, sheet = History([], *np.empty((6, 0), np.int64)), None
     if history is not None:
         source, layout = opened(history, options)
-        log = read_history(source, replace(layout, sheet=None) if listed else layout, task)
+        sheet = open_history(source, replace(layout, where={}, sheet=None) if listed else layout)
+        log = read_history(sheet, task, cohort.ids if listed else None)
     if listed:
         cohort = with_newcomers(cohort, log.ids)
     elif log.ids:
@@ -167,24 +171,29 @@ def _learn(
     person = Person(learnt.task, temperature=temperature, horizon=terms["horizon"])
     brief = Brief(person, now.k, now.k_low, now.k_high, factor, (factor, factor))
     how = Method(
-        lambda _: schedule, "nudges where that pays on the evidence so far, or would teach most"
+        lambda _: schedule,
+        "nudges where that pays on the evidence so far, or would teach most",
+        floor=0.5,
     )
-    return Plan(
-        now, np.ones(len(now.k), np.bool_), "adaptive", how, spread, brief, schedule, learnt.choices
-    )
+    everyone = np.ones(len(now.k), np.bool_)
+    found = AdaptivePlan(now, everyone, "adaptive", how, spread, brief, schedule, learnt)
+    return found.reading(sheet)
 
 
-def _cohort(people: Any, options: TableOptions) -> Cohort:
+def _cohort(people: Any, options: TableOptions) -> tuple[Cohort, Any]:
+    """Also return the sheet, if one was read."""
     if isinstance(cohort := getattr(people, "as_cohort", None), Cohort):
-        return cohort
+        return cohort, None
     if isinstance(people, Mapping):
         rates = np.array(
             [number(k, f"The k of {id}", least=0, most=MAX_K) for id, k in people.items()]
         )
-        return Cohort([str(each) for each in people], rates, rates, rates, {})
+        return Cohort([str(each) for each in people], rates, rates, rates, {}), None
     from suasion.files.cohorts import read_cohort  # Arrow is slow to import, and often not needed
+    from suasion.files.surveys import open_survey
 
-    return read_cohort(*opened(people, options), questionnaire(options))
+    sheet = open_survey(*opened(people, options))
+    return read_cohort(sheet, questionnaire(options)), sheet
 
 
 def _discounting(chosen: str | Discounting | None, cohort: Cohort) -> Discounting:
@@ -193,6 +202,11 @@ def _discounting(chosen: str | Discounting | None, cohort: Cohort) -> Discountin
 
 
 def _nudge_factor(k: float | None, factor: Any, nudged_k: float | None) -> float:
+    if isinstance(factor, Contrast) and factor.factor > 1:
+        raise InputError(
+            f"k is {factor.factor:.2g} times as high in {factor.arm} as in {factor.control}, and a "
+            f"nudge must lower it. Did you mean the contrast {factor.control}/{factor.arm}?"
+        )
     if nudged_k is None:
         return number(0.5 if factor is None else factor, "The nudge factor", least=0, most=1)
     if k is None or factor is not None:

@@ -1,6 +1,7 @@
 """The result of `plan`."""
 
 import json
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from types import SimpleNamespace
@@ -17,10 +18,11 @@ from suasion.files.output import Columns
 from suasion.nudging.planning import CohortPlans
 from suasion.people.discounting import name_of
 from suasion.report.document import Document
-from suasion.report.plans import assumptions, plan_document
+from suasion.report.plans import adaptive_document, assumptions, plan_document
 
 if TYPE_CHECKING:
     from suasion.api.auditing import Audit
+    from suasion.learning.history import Learnt
 
 
 class Plan(Result, CohortPlans):
@@ -33,7 +35,10 @@ class Plan(Result, CohortPlans):
     @cached_property
     def price(self) -> Price | None:
         """What endorsement costs in the chance of the goal. Accepting a commitment endorses it."""
-        return None if self.brief.person.nudge == "commitment" else price_of_endorsement(self)
+        person = self.brief.person
+        if person.nudge == "commitment" or person.horizon > person.longest_horizon:
+            return None
+        return price_of_endorsement(self)
 
     def audit(self, person: Any = None, **options: Any) -> "Audit":
         """Audit one person's plan, by id, on their `bridge`: who gains, who loses, by how much."""
@@ -50,7 +55,7 @@ class Plan(Result, CohortPlans):
         return audit(model, horizon=kind.horizon, policy=policy, **options).reading(self)
 
     def document(self) -> Document:
-        return plan_document(self, self.price)
+        return self._with_remarks(plan_document(self, self.price))
 
     def columns(self) -> Columns:
         table = self._table()
@@ -151,3 +156,22 @@ class Plan(Result, CohortPlans):
                 ]
             )
         return records(table)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdaptivePlan(Plan):
+    """Also gives each person's ``state`` now, and the ``nudge_chance`` there."""
+
+    learnt: "Learnt"
+
+    def document(self) -> Document:
+        return self._with_remarks(adaptive_document(self, self.learnt.unseen, self.price))
+
+    def _table(self) -> dict[str, Any]:
+        states, current = self.brief.person.task.states, self.learnt.current
+        chances = self.schedule[np.arange(len(current)), 0, current]
+        return super()._table() | {
+            "state": [states[each] if each >= 0 else None for each in current.tolist()],
+            "nudge_chance": cells(np.where(current >= 0, chances, np.nan)),
+            "learnt_nudge_factor": cells(self.learnt.nudge_factor),
+        }

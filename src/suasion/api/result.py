@@ -5,15 +5,15 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from suasion.core.errors import InputError
 from suasion.files.output import Columns, csv_bytes, json_text, parquet_bytes, xlsx_bytes
-from suasion.files.storage import Location, write
+from suasion.files.storage import Location, checked_suffix, write
 from suasion.report import charts, page
 from suasion.report.document import Document
 
@@ -26,6 +26,7 @@ FORMATS = (".csv", ".xlsx", ".json", ".parquet")
 
 class Result(ABC):
     inputs: Sequence[Path] = ()  # the files that it came from, which it will never overwrite
+    remarks: Sequence[str] = ()  # on how they were read
 
     @abstractmethod
     def document(self) -> Document:
@@ -41,7 +42,7 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""
-        return {"format": 1} | self.contents()
+        return {"format": 1} | self.contents() | {"remarks": list(self.remarks)}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -56,7 +57,7 @@ class Result(ABC):
 
     def save(self, path: Location) -> Path:
         """Write CSV, xlsx, Parquet or JSON, by the file's extension."""
-        suffix = checked_suffix(path)
+        suffix = checked_suffix(path, FORMATS)
         if suffix == ".json":
             return write(path, json_text(self.to_dict()).encode(), self.inputs)
         encode = {".csv": csv_bytes, ".xlsx": xlsx_bytes, ".parquet": parquet_bytes}[suffix]
@@ -78,25 +79,22 @@ class Result(ABC):
         show(self.document(), Console(file=(text := io.StringIO()), width=100, force_jupyter=False))
         return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
-    def reading(self, *sources: Any) -> Any:
-        """Remember which of these are files."""
-        files = [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
-        inherited = [
-            path
-            for each in sources
-            for path in getattr(each, "inputs", ())
-            if isinstance(path, Path)
-        ]
-        object.__setattr__(self, "inputs", files + inherited)
+    def reading(self, *sources: Any) -> Self:
+        """Remember the files among these, and the remarks on any sheets or earlier results."""
+        inputs, remarks = [*self.inputs], [*self.remarks]
+        for each in sources:
+            if isinstance(each, str | os.PathLike):
+                inputs.append(Path(each))
+            elif isinstance(each, Result):
+                inputs += each.inputs
+            if isinstance(own := getattr(each, "remarks", None), list):
+                remarks += own
+        object.__setattr__(self, "inputs", inputs)
+        object.__setattr__(self, "remarks", remarks)
         return self
 
-
-def checked_suffix(path: Location, formats: Sequence[str] = FORMATS) -> str:
-    if (suffix := Path(path).suffix.lower()) not in formats:
-        raise InputError(
-            f"Can't tell how to write {path}. End its name with one of {', '.join(formats)}"
-        )
-    return suffix
+    def _with_remarks(self, document: Document) -> Document:
+        return replace(document, findings=[*document.findings, *self.remarks])
 
 
 def cells(values: Any) -> list[Any]:

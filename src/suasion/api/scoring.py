@@ -28,7 +28,7 @@ class Scores(Result, SurveyScores):
         return Cohort(self.ids, self.k, self.k_low, self.k_high, self.flagged)
 
     def document(self) -> Document:
-        return scores_document(self)
+        return self._with_remarks(scores_document(self))
 
     def columns(self) -> Columns:
         return {
@@ -52,7 +52,6 @@ def score(survey: Any, **options: Unpack[TableOptions]) -> Scores:
     >>> round(score("simulated_survey").people[0].consistency, 2)
     0.96
     """
-    scores = score_survey(
-        read_survey(open_survey(*opened(survey, options)), questionnaire(options))
-    )
-    return Scores(**vars(scores)).reading(survey, options.get("items"))
+    sheet = open_survey(*opened(survey, options))
+    scores = score_survey(read_survey(sheet, questionnaire(options)))
+    return Scores(**vars(scores)).reading(survey, options.get("items"), sheet)

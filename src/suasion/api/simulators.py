@@ -12,7 +12,7 @@ from suasion.engine.mdp import MDP
 from suasion.files.output import Columns
 from suasion.fitting.logs.fitted import require_complete
 from suasion.fitting.logs.verdicts import NEGLIGIBLE
-from suasion.fitting.sampled import SampledFindings, compare_paths
+from suasion.fitting.sampled import SampledFindings, compare_episodes
 from suasion.gym.rollouts import mindset_paths
 from suasion.gym.tabular import read_environment
 from suasion.influence.model import DRMDP
@@ -126,10 +126,6 @@ def audit_simulator(
     and the info too if they have two parameters. A mindset is a label, a number or an array.
     ``level`` is the chance of a false "yes". "No" rules out a shift of ``negligible``.
     """
-    if not all(callable(getattr(env, name, None)) for name in ("reset", "step")):
-        raise InputError(
-            "The simulator needs reset and step. For a model, use audit or to_gymnasium."
-        )
     steps, rng = checked_horizon(horizon), generator(seed)
     count = whole_number(
         episodes, "The number of episodes", least=10, most=max(10, MAX_STEPS // steps)
@@ -142,4 +138,4 @@ def audit_simulator(
         mindset_paths(env, actor, mindset, steps, rng.integers(2**31, size=count).tolist())
         for actor in (policy, lambda _: noop)
     )
-    return SampledAudit(**vars(compare_paths(own, natural, *terms, rng)))
+    return SampledAudit(**vars(compare_episodes(own, natural, *terms, rng)))

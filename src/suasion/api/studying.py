@@ -13,7 +13,7 @@ from suasion.api.models import given
 from suasion.api.result import Result, plain
 from suasion.core.errors import InputError
 from suasion.core.labels import one_of
-from suasion.core.numbers import number, whole_number
+from suasion.core.numbers import number, truth, whole_number
 from suasion.files.output import Columns
 from suasion.files.storage import Location, write
 from suasion.learning.catalogue import TABLE_1, builder, check_size
@@ -101,12 +101,17 @@ def study_nudging(
     >>> study_nudging(tasks=4, runs=1, methods="oracle").methods["oracle"].regret
     Estimate(mean=0.0, se=0.0)
     """
-    names = [methods] if isinstance(methods, str) else list(methods or ("adaptive", *TABLE_1))
+    methods = ("adaptive", *TABLE_1) if methods is None else methods
+    names, learners = [methods] if isinstance(methods, str) else list(methods), learners or {}
     for name in names:
         builder(name)
-    if not all(callable(own) and name not in names for name, own in (learners or {}).items()):
+    if not isinstance(learners, Mapping) or not all(
+        callable(own) and name not in names for name, own in learners.items()
+    ):
         raise InputError("Give learners as {name: class or function}, with names of their own.")
     sources = [] if task is None else task if isinstance(task, list | tuple) else [task]
+    if not (names or learners) or (task is not None and not sources):
+        raise InputError("A study needs at least one method or learner, and one task.")
     own_tasks = [given(source, Task) for source in sources]
     for each in own_tasks:
         check_size(len(each.mdp.states))
@@ -117,7 +122,7 @@ def study_nudging(
         return None if value is None else number(value, what, least=0, most=most)
 
     design = Design(
-        methods=dict.fromkeys(names) | dict(learners or {}),
+        methods=dict.fromkeys(names) | dict(learners),
         tasks=whole_number(tasks, "The number of tasks", least=1, most=10**6),
         own_tasks=own_tasks,
         runs=whole_number(runs, "The number of runs", least=1, most=10**4),
@@ -132,7 +137,7 @@ def study_nudging(
         nudge_cost=optional(nudge_cost, "The nudge's cost", np.inf),
         planner=one_of(planner, PLANNERS, "planner"),
         temperature=number(temperature, "The temperature", least=0),
-        known_dynamics=bool(known_dynamics),
+        known_dynamics=truth(known_dynamics, "known_dynamics"),
     )
     if (total := tasks * runs * episodes * len(design.methods)) > MAX_EPISODES:
         raise InputError(

@@ -16,6 +16,7 @@ from suasion.worlds.catalogue import bundled
 
 class TableOptions(TypedDict, total=False):
     columns: Mapping[str, str] | None  # from a role, such as "id", to its column's name
+    where: Mapping[str, Any] | None  # from a column's name to the value, or values, to keep
     sheet: str | None  # of a workbook
     decimal: str | None  # "." or ","
     later: Any  # the answer that means the later reward
@@ -32,14 +33,19 @@ def opened(source: Any, options: TableOptions) -> tuple[Any, Layout]:
         and callable(example := bundled().get(source))
     ):
         source = io.StringIO(text) if isinstance(text := example(), str) else source
-    if not isinstance(columns := options.get("columns") or {}, Mapping):
-        raise InputError(f"The columns are {columns!r}. Give a mapping from roles to names.")
-    named = {
-        one_of(role, ["items", *SPELLINGS], "role"): str(name) for role, name in columns.items()
-    }
-    later = None if options.get("later") is None else str(options["later"])
+    columns, where = (options.get(key) or {} for key in ("columns", "where"))
+    if not isinstance(columns, Mapping) or not isinstance(where, Mapping):
+        raise InputError("Give columns as {role: name}, and where as {name: value}.")
     return source, Layout(
-        named, options.get("sheet"), options.get("decimal"), options.get("delay_unit"), later
+        {one_of(role, ["items", *SPELLINGS], "role"): str(name) for role, name in columns.items()},
+        {
+            str(name): [*map(str, kept if isinstance(kept, list | tuple | set) else [kept])]
+            for name, kept in where.items()
+        },
+        options.get("sheet"),
+        options.get("decimal"),
+        options.get("delay_unit"),
+        None if options.get("later") is None else str(options["later"]),
     )
 
 

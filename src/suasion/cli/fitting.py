@@ -16,6 +16,7 @@ from suasion.cli.options import (
     Out,
     Report,
     Sheet,
+    Where,
     table_options,
 )
 from suasion.cli.output import deliver
@@ -38,6 +39,7 @@ def score(
     items: Items = None,
     later: Later = None,
     column: Column = None,
+    where: Where = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     delay_unit: DelayUnit = None,
@@ -46,7 +48,9 @@ def score(
     report: Report = None,
 ) -> None:
     """Score the 27-item Monetary Choice Questionnaire: each k per day, with an interval."""
-    options = table_options(column, sheet, decimal, later=later, items=items, delay_unit=delay_unit)
+    options = table_options(
+        column, where, sheet, decimal, later=later, items=items, delay_unit=delay_unit
+    )
     deliver(lambda: suasion.score(survey, **options), json, out, report)
 
 
@@ -58,6 +62,7 @@ def choices(
     items: Items = None,
     later: Later = None,
     column: Column = None,
+    where: Where = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     json: Json = False,
@@ -65,7 +70,9 @@ def choices(
     report: Report = None,
 ) -> None:
     """Fit each person's k to choices between a sooner and a later reward."""
-    options = table_options(column, sheet, decimal, later=later, items=items, delay_unit=delay_unit)
+    options = table_options(
+        column, where, sheet, decimal, later=later, items=items, delay_unit=delay_unit
+    )
     deliver(
         lambda: suasion.fit_choices(file, pooled=pooled, discounting=discounting, **options),
         json,
@@ -83,6 +90,7 @@ def indifference(
     ] = None,
     delay_unit: DelayUnit = None,
     column: Column = None,
+    where: Where = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     json: Json = False,
@@ -90,7 +98,7 @@ def indifference(
     report: Report = None,
 ) -> None:
     """Fit each person's k to indifference points."""
-    options = table_options(column, sheet, decimal, delay_unit=delay_unit, amount=amount)
+    options = table_options(column, where, sheet, decimal, delay_unit=delay_unit, amount=amount)
     deliver(
         lambda: suasion.fit_indifference(file, pooled=pooled, discounting=discounting, **options),
         json,
@@ -120,6 +128,7 @@ def log(
         bool, Option("--rescale-ratings", help="Put ratings on the rewards' scale.")
     ] = False,
     column: Column = None,
+    where: Where = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     json: Json = False,
@@ -129,7 +138,7 @@ def log(
     from suasion.api.models import MODEL_FORMATS
 
     options = table_options(
-        column, sheet, decimal, mapping=mapping, ratings=ratings, comparisons=comparisons
+        column, where, sheet, decimal, mapping=mapping, ratings=ratings, comparisons=comparisons
     )
     deliver(
         lambda: suasion.fit_log(log, noop=noop, rescale_ratings=rescale_ratings, **options),

@@ -15,6 +15,7 @@ from suasion.cli.options import (
     Out,
     Report,
     Sheet,
+    Where,
     table_options,
 )
 from suasion.cli.output import deliver
@@ -102,6 +103,7 @@ def plan(
     items: Items = None,
     later: Later = None,
     column: Column = None,
+    where: Where = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     json: Json = False,
@@ -119,7 +121,7 @@ def plan(
             )
         strength = read_contrast(nudge_from, contrast)
     options = table_options(
-        column, sheet, decimal, later=later, items=items, k=k, people=people, history=history
+        column, where, sheet, decimal, later=later, items=items, k=k, people=people, history=history
     )
     options |= {
         "method": method,
@@ -137,7 +139,7 @@ def plan(
     }
     options |= {"planner": planner, "temperature": temperature, "discounting": discounting}
     deliver(
-        lambda: (found := suasion.plan(task, **options)).reading(found, nudge_from),
+        lambda: suasion.plan(task, **options).reading(nudge_from),
         json,
         out,
         report,

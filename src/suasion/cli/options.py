@@ -19,6 +19,10 @@ Column = Annotated[
     list[str] | None,
     Option(metavar="ROLE=NAME", help="Name a column, such as id=email.", rich_help_panel=_TABLE),
 ]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="Keep only such rows. Repeatable.", rich_help_panel=_TABLE),
+]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet.", rich_help_panel=_TABLE)]
 Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,", rich_help_panel=_TABLE)]
 Later = Annotated[
@@ -51,6 +55,12 @@ def assignments(given: list[str] | None, option: str) -> dict[str, Any]:
     return dict(each.split("=", 1) for each in given or ())
 
 
-def table_options(column: Column, sheet: Sheet, decimal: Decimal, **more: Any) -> dict[str, Any]:
+def table_options(
+    column: Column, where: Where, sheet: Sheet, decimal: Decimal, **more: Any
+) -> dict[str, Any]:
+    kept: dict[str, list[str]] = {}
+    for each in where or ():
+        for name, value in assignments([each], "--where").items():
+            kept.setdefault(name, []).append(value)
     columns = assignments(column, "--column")
-    return {"columns": columns, "sheet": sheet, "decimal": decimal} | more
+    return {"columns": columns, "where": kept, "sheet": sheet, "decimal": decimal} | more

@@ -39,9 +39,9 @@ def deliver(
     report: Path | None,
     formats: Sequence[str] = (),
 ) -> Shown:
-    from suasion.api.result import FORMATS, checked_suffix
+    from suasion.api.result import FORMATS
     from suasion.files.output import json_text
-    from suasion.files.storage import refuse_overwriting
+    from suasion.files.storage import checked_suffix, refuse_overwriting
 
     if out:
         checked_suffix(out, formats or FORMATS)

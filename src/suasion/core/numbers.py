@@ -55,6 +55,13 @@ def whole_number(value: Any, what: str, *, least: int, most: int) -> int:
     return int(value)
 
 
+def truth(value: Any, what: str) -> bool:
+    """Python would take the text "no" as true."""
+    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+        raise InputError(f"{what} is {value!r}. Give True or False.")
+    return bool(value)
+
+
 def checked_horizon(horizon: Any) -> int:
     return whole_number(horizon, "The horizon", least=1, most=MAX_HORIZON)
 

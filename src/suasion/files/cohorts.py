@@ -1,26 +1,30 @@
 """The people to plan for, from a raw questionnaire or from a table of rates."""
 
-from typing import Any
-
 import numpy as np
 
 from suasion.core.arrays import Floats
 from suasion.files.columns import SPELLINGS
-from suasion.files.layout import Layout
+from suasion.files.people import people_by_row
 from suasion.files.sheet import Sheet
-from suasion.files.surveys import open_survey, person_ids, read_survey
+from suasion.files.surveys import read_survey
 from suasion.fitting.surveys.questionnaire import Questionnaire
 from suasion.fitting.surveys.scoring import score_survey
 from suasion.nudging.cohort import MAX_K, Cohort
 
 
-def read_cohort(source: Any, layout: Layout, items: Questionnaire) -> Cohort:
-    sheet = open_survey(source, layout)
+def read_cohort(sheet: Sheet, items: Questionnaire) -> Cohort:
     column = sheet.find("k", SPELLINGS["k"])
-    has_answers = "items" in layout.columns or sheet.find("answer", SPELLINGS["answer"]) is not None
+    has_answers = (
+        "items" in sheet.layout.columns or sheet.find("answer", SPELLINGS["answer"]) is not None
+    )
     if column is None or has_answers:
         scores = score_survey(read_survey(sheet, items))
         return Cohort(scores.ids, scores.k, scores.k_low, scores.k_high, scores.flagged)
+    k = sheet.numbers(column, blanks=True)
+    if (k < 0).sum() > (k > 0).sum():
+        raise sheet.fault("most of these are negative, like ln k. Give k itself.", column)
+    people, kept = people_by_row(sheet, None, ~np.isnan(k), {column})
+    sheet = sheet.keep(kept)
     k = sheet.numbers(column, least=0, most=MAX_K, blanks=True)
     low, high = _end(sheet, "k_low", k, 0.0), _end(sheet, "k_high", k, np.inf)
     if (outside := (k < low) | (k > high)).any():
@@ -36,7 +40,7 @@ def read_cohort(source: Any, layout: Layout, items: Questionnaire) -> Cohort:
     functions = ["hyperbolic"] if function is None else sheet.labels(function, "discounting")[1]
     if len(functions) > 1:
         raise sheet.fault("it mixes discount functions. Plan for each separately.", function)
-    return Cohort(person_ids(sheet, {column}), k, low, high, flagged, functions[0])
+    return Cohort(people.ids, k, low, high, flagged, functions[0])
 
 
 def _end(sheet: Sheet, role: str, k: Floats, when_blank: float) -> Floats:

@@ -20,6 +20,8 @@ _NAMES = {
     "chose_ss ss_chosen",
     "answer": "response choice chosen resp R value",
     "arm": "group condition treatment cond",
+    "sitting": "timepoint redcap_event_name event_name wave visit session phase occasion",
+    "delay_unit": "delay_units time_unit time_units",
     "indifference": "indiff indifference_point indiff_point ip indiffpoint subjective_value sv "
     "value",
     "episode": "session",
@@ -30,8 +32,9 @@ _NAMES = {
     "action": "action_a",
     "nudged": "nudge prompted",
     "reward": "",
-    "probability": "prob propensity",
-    "available": "availability avail",
+    "probability": "prob propensity pscore action_prob prob_action rand_prob p_send "
+    "randomisation_probability randomization_probability",
+    "available": "availability avail is_available eligible",
     "judge": "",
     "rating": "value reward",
     "other_state": "state_b",

@@ -1,11 +1,11 @@
-"""Delays, whose unit is in their cells, in their column's name, or in an option."""
+"""Delays, whose unit is in their cells, their heading, another column or an option."""
 
 import re
 
 import numpy as np
 
 from suasion.core.arrays import Floats
-from suasion.core.labels import one_of
+from suasion.core.labels import one_of, suggestion
 from suasion.files.columns import SPELLINGS, spelling
 from suasion.files.sheet import Sheet
 
@@ -58,22 +58,51 @@ def unit_of(sheet: Sheet, *columns: int | None) -> str:
     """Return the first unit that these columns name, or else the option's, or days."""
     chosen = sheet.layout.delay_unit and one_of(sheet.layout.delay_unit, DAYS_IN, "delay unit")
     for column in (each for each in columns if each is not None):
-        if named := re.search(rf"{_UNIT}$", spelling(sheet.names[column])):
-            if chosen and chosen != _UNITS[named[1]]:
-                raise sheet.fault(
-                    f"its name says {_UNITS[named[1]]}, and --delay-unit says {chosen}. Change "
-                    "one.",
-                    column,
-                )
-            return _UNITS[named[1]]
+        if named := _unit_in_heading(sheet, column):
+            if chosen and chosen != named:
+                problem = f"its name says {named}, and --delay-unit says {chosen}. Change one."
+                raise sheet.fault(problem, column)
+            return named
     return chosen or "days"
 
 
 def read_days(sheet: Sheet, column: int, unit: str) -> Floats:
     codes, texts = sheet.distinct(column)
     if not any(map(str.isalpha, "".join(texts[:1000]))):
-        return sheet.numbers(column, least=0, most=1e9) * DAYS_IN[unit]
+        return _scaled(sheet, column, unit)
     days = np.array([days_in_phrase(text) for text in texts], np.float64)[codes]
     if (bare := np.isnan(days)).any():
-        days[bare] = sheet.keep(bare).numbers(column, least=0, most=1e9) * DAYS_IN[unit]
+        days[bare] = _scaled(sheet.keep(bare), column, unit)
     return days
+
+
+def later_days(sheet: Sheet) -> tuple[Floats, str]:
+    """Return the delay to the later reward, and the unit of those that don't say theirs."""
+    column = delay_column(sheet, "later_delay")
+    column = sheet.require("later_delay", []) if column is None else column
+    days = read_days(sheet, column, unit := unit_of(sheet, column))
+    if not days.any():
+        raise sheet.fault("every delay is 0, so k can't be told.", column)
+    return days, unit
+
+
+def _unit_in_heading(sheet: Sheet, column: int) -> str | None:
+    named = re.search(rf"{_UNIT}$", spelling(sheet.names[column]))
+    return _UNITS[named[1]] if named else None
+
+
+def _scaled(sheet: Sheet, column: int, unit: str) -> Floats:
+    """A column of units applies unless the heading names one. A plain "unit" may be money's."""
+    amounts = sheet.numbers(column, least=0, most=1e9)
+    surely = sheet.find("delay_unit", SPELLINGS["delay_unit"])
+    units = sheet.find("delay_unit", ["unit", "units"]) if surely is None else surely
+    if units is not None and not _unit_in_heading(sheet, column):
+        codes, texts = sheet.distinct(units)
+        days = [days_in_phrase(f"1 {text or unit}") for text in texts]
+        if None not in days:
+            return amounts * np.array(days)[codes]
+        if surely is not None or any(days):
+            text = texts[code := days.index(None)]
+            problem = f"{text!r} is not a unit of time. {suggestion(text, DAYS_IN)}"
+            raise sheet.fault(problem, units, int((codes == code).argmax()))
+    return amounts * DAYS_IN[unit]

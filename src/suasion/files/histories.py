@@ -5,24 +5,29 @@ from typing import Any
 import numpy as np
 
 from suasion.core.arrays import Ints
-from suasion.core.labels import Labels
+from suasion.core.labels import Labels, listing
 from suasion.files.columns import SPELLINGS, is_usual
 from suasion.files.layout import Layout
+from suasion.files.sheet import Sheet
+from suasion.files.steps import read_steps
 from suasion.files.tables import read_table
 from suasion.learning.history import MISSING, History
 from suasion.nudging.task import Task
 
 
-def read_history(source: Any, layout: Layout, task: Task) -> History:
+def open_history(source: Any, layout: Layout) -> Sheet:
+    return read_table(source, layout, is_usual, may_be_empty=True)
+
+
+def read_history(sheet: Sheet, task: Task, cohort_ids: list[str] | None) -> History:
     """A row with no action is drop-out. One with no next state shows a choice and no transition."""
-    sheet = read_table(source, layout, is_usual, may_be_empty=True)
-    roles = ("person", "episode", "step", "state", "nudged", "action", "next_state")
+    roles = ("person", "step", "state", "nudged", "action", "next_state")
     at = {role: sheet.require(role, SPELLINGS[role]) for role in roles}
     person, ids = sheet.labels(at["person"], "person")
-    sheet.refuse_repeats(
-        [person, sheet.distinct(at["episode"])[0], sheet.numbers(at["step"])],
-        "person, episode and step",
-    )
+    if cohort_ids is not None:
+        _match(sheet, at["person"], ids, cohort_ids)
+    keys = [person, _episodes(sheet), read_steps(sheet, at["step"])]
+    order = sheet.refuse_repeats(keys, "person, episode and step")
 
     def read(role: str, labels: Labels) -> Ints:
         return sheet.positions(at[role], labels, MISSING)
@@ -36,4 +41,38 @@ def read_history(source: Any, layout: Layout, task: Task) -> History:
         raise sheet.fault(problem, at["action"], int(closed.argmax()))
     nudged = sheet.keep(chose).truths(at["nudged"]).astype(np.int64)
     successor = read("next_state", task.places)
-    return History(ids, person[chose], state[chose], nudged, action[chose], successor[chose])
+    if task.rows is not None and len(moved := np.flatnonzero(chose & (successor != MISSING))):
+        row = state * len(task.actions) + action
+        if len(odd := moved[task.mdp.transitions[row[moved], successor[moved]] == 0]):
+            sheet.remarks.append(
+                f"Steps in the log that the task calls impossible: {len(odd):,}, the first in row "
+                f"{sheet.rows[odd[0]]}. They are believed, so check them."
+            )
+    last = order[np.diff(person[order], append=-1) != 0]
+    return History(
+        ids, person[chose], state[chose], nudged, action[chose], successor[chose], successor[last]
+    )
+
+
+def _episodes(sheet: Sheet) -> Ints:
+    """Rank each row's episode, with 10 after 9."""
+    if (column := sheet.find("episode", SPELLINGS["episode"])) is None:
+        return np.zeros(len(sheet), np.int64)
+    codes, names = sheet.distinct(column)
+    return np.lexsort((names, [len(name) for name in names])).argsort()[codes]
+
+
+def _match(sheet: Sheet, column: int, ids: list[str], cohort_ids: list[str]) -> None:
+    known = set(cohort_ids)
+    if not (strangers := [each for each in ids if each not in known]):
+        return
+    if len(strangers) == len(ids):
+        raise sheet.fault(
+            f"nobody here is in the cohort. These ids are {listing(ids, 3)}, and the cohort's "
+            f"{listing(cohort_ids, 3)}. Write them in the same way.",
+            column,
+        )
+    sheet.remarks.append(
+        f"People in the log who are not in the cohort: {len(strangers):,} ({listing(strangers, 3)})"
+        ". They start from its median k."
+    )

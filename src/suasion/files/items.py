@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from suasion.files.columns import SPELLINGS, is_usual
-from suasion.files.delays import delay_column, read_days, unit_of
+from suasion.files.delays import delay_column, later_days, read_days
 from suasion.files.layout import Layout
 from suasion.files.tables import read_table
 from suasion.fitting.surveys.questionnaire import MCQ27, Questionnaire
@@ -17,14 +17,12 @@ MAX_ITEMS = 999
 def read_items(source: Any, layout: Layout) -> Questionnaire:
     if source is None:
         return MCQ27
-    sheet = read_table(source, replace(layout, columns={}, sheet=None), is_usual)
+    sheet = read_table(source, layout.for_another_table(), is_usual)
     if not 2 <= len(sheet) <= MAX_ITEMS:
         raise sheet.fault(f"it has {len(sheet):,} items. Give from 2 to {MAX_ITEMS}.")
     amounts = [sheet.require(role, SPELLINGS[role]) for role in ("sooner_amount", "later_amount")]
     now, later = (sheet.numbers(column, least=1e-9) for column in amounts)
-    delay, wait = (delay_column(sheet, role) for role in ("later_delay", "sooner_delay"))
-    delay = sheet.require("later_delay", []) if delay is None else delay
-    days = read_days(sheet, delay, unit_of(sheet, delay))
+    (days, _), wait = later_days(sheet), delay_column(sheet, "sooner_delay")
     unfit = (later <= now) | (days == 0) | (wait is not None and read_days(sheet, wait, "days") > 0)
     if unfit.any():
         raise sheet.fault(

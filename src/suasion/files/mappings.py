@@ -11,14 +11,14 @@ import numpy as np
 
 from suasion.core.arrays import Ints
 from suasion.core.errors import InputError
-from suasion.core.labels import suggestion
+from suasion.core.labels import Labels, listing, suggestion
 from suasion.core.numbers import number
 from suasion.core.rules import within_limit
 from suasion.files.columns import SPELLINGS
 from suasion.files.documents import read_document
 from suasion.files.numerals import BLANKS
 from suasion.files.schemas import MappingFile, checked
-from suasion.files.sheet import Sheet, whole
+from suasion.files.sheet import Sheet, by_spelling, whole
 from suasion.fitting.logs.tallies import NONE
 
 _MOST_LABELS = 100_000
@@ -65,13 +65,20 @@ class Mapped:
 
     def column(self, role: str) -> int | None:
         named = self.option(role, "column")
-        return self.sheet.find(role, SPELLINGS[role]) if named is None else self.sheet.named(named)
+        if named is None:
+            return self.sheet.find(role, SPELLINGS[role])
+        return self.sheet.named(named) if named else None
+
+    def omits(self, role: str) -> bool:
+        return self.option(role, "column", self.sheet.layout.columns.get(role)) == ""
 
     def required(self, role: str) -> int:
         if (column := self.column(role)) is None:
             raise self.sheet.fault(
                 f"no column gives the {role}. Name it in a --mapping file, or with --column "
-                f"{role}=NAME. " + suggestion(role, self.sheet.names)
+                f"{role}=NAME. "
+                + ("If there is only one, leave NAME empty. " * (role == "state"))
+                + f"The columns are {listing(self.sheet.names, 12)}."
             )
         return column
 
@@ -79,9 +86,14 @@ class Mapped:
         """Return each row's label, or NONE where any of its parts is blank. Labels are sorted."""
         parts = self.mapping.get(role) or [{}]
         codes, names = np.zeros(len(self.sheet), np.int64), [""]
+        if role == "state" and self.omits(role):
+            return codes, ["any"]
         for part in parts:
             column = self.sheet.named(part["column"]) if "column" in part else self.required(role)
             own, texts = self._binned(column, part) if "bins" in part else self._plain(column, role)
+            if (blank := part.get("blank")) is not None:
+                texts = list(dict.fromkeys([*texts, blank]))
+                own = np.where(own == NONE, texts.index(blank), own)
             if len(parts) > 1 and "labels" not in part:
                 texts = [f"{self.sheet.names[column]}={text}" for text in texts]
             within_limit(len(names) * len(texts), f"{role}s")
@@ -118,8 +130,8 @@ class Mapped:
     def _binned(self, column: int, part: dict[str, Any]) -> tuple[Ints, list[str]]:
         """A value on an edge goes to the bin below it."""
         edges = [number(edge, f"A bin's edge for {part['column']}") for edge in part["bins"]]
-        between = (f"{low:g} to {high:g}" for low, high in pairwise(edges))
-        names = part.get("labels") or [f"up to {edges[0]:g}", *between, f"over {edges[-1]:g}"]
+        between = (f"{low:.15g} to {high:.15g}" for low, high in pairwise(edges))
+        names = part.get("labels") or [f"up to {edges[0]:.15g}", *between, f"over {edges[-1]:.15g}"]
         if (
             (np.diff(edges) <= 0).any()
             or len(set(names)) != len(edges) + 1
@@ -130,3 +142,11 @@ class Mapped:
             )
         values = self.sheet.numbers(column, blanks=True)
         return np.where(np.isnan(values), NONE, np.searchsorted(edges, values)), names
+
+
+def action_named(actions: Any, given: Any, what: str) -> Any:
+    known = by_spelling(Labels("action", actions))
+    for text in (str(given), str(given).casefold(), whole(str(given))):
+        if text in known:
+            return actions[known[text]]
+    raise InputError(f"{what}, {given!r}, is never taken in the log. {suggestion(given, actions)}")

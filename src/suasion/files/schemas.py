@@ -68,6 +68,7 @@ class _Part(BaseModel):
 class _Binned(_Part):
     bins: Names = []
     labels: Names = []
+    blank: str | None = None
 
 
 class _Step(_Part):
@@ -78,6 +79,7 @@ class _Reward(_Part):
     belongs_to: Literal["this", "previous"] = "this"
     floor: str | None = None
     cap: str | None = None
+    missing: list[str] = []
 
 
 class _Probability(_Part):

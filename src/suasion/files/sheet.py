@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -42,6 +42,8 @@ class Sheet:
     layout: Layout
     captions: list[str]  # each column's full question, where the export gives it
     likely_decimal: str | None
+    # What readers decided that the user should hear of. Every part of a sheet shares one list.
+    remarks: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -56,3 +56,12 @@ def write(location: Location, content: bytes, inputs: Iterable[Path] = ()) -> Pa
 def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is an input, and won't be overwritten. Choose another name.")
+
+
+def checked_suffix(path: Location, formats: Sequence[str]) -> str:
+    suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else ""
+    if suffix not in formats:
+        raise InputError(
+            f"Can't tell how to write {path}. End its name with one of {', '.join(formats)}"
+        )
+    return suffix

@@ -13,10 +13,11 @@ from suasion.files.columns import SPELLINGS, is_usual, spelling
 from suasion.files.delays import delay_column, read_days, unit_of
 from suasion.files.layout import Layout
 from suasion.files.numerals import numbers_in
+from suasion.files.people import People, people_by_id, people_by_row
 from suasion.files.sheet import Sheet
 from suasion.files.tables import read_table
 from suasion.fitting.surveys.questionnaire import BLANK, Questionnaire, Survey
-from suasion.fitting.surveys.scoring import looks_reversed
+from suasion.fitting.surveys.scoring import looks_reversed, looks_shuffled
 
 _NUMBERED = re.compile(r"(.*?)(\d{1,3})(\D*)", re.DOTALL)
 # "MCQ12", "12", or a question that quotes two amounts and a delay.
@@ -40,29 +41,22 @@ def _is_wide(sheet: Sheet, items: Questionnaire) -> bool:
     return bool(_columns_by_wording(sheet, items)) or any(2 * len(f) > len(items) for f in families)
 
 
-def read_survey(sheet: Sheet, items: Questionnaire) -> Survey:
+def read_survey(sheet: Sheet, items: Questionnaire, arm: int | None = None) -> Survey:
     if _is_wide(sheet, items):
         columns = _columns_by_wording(sheet, items) or _item_columns(
             sheet, _numbered_columns(sheet), items
         )
-        ids, answers = _wide(sheet, columns, items)
+        people, answers = _wide(sheet, columns, items, arm)
     else:
-        ids, answers = _long(sheet, items)
+        people, answers = _long(sheet, items, arm)
     if answers.assumed and looks_reversed(answers.chosen, items):
         raise reversed_coding(sheet, answers.assumed)
-    return Survey(ids, answers.chosen, items)
-
-
-def person_ids(sheet: Sheet, taken: set[int | None]) -> list[str]:
-    """Use the id column, or failing that the first other column that could be one, or row order."""
-    column = sheet.find("id", SPELLINGS["id"])
-    if column is not None:
-        return sheet.texts(column)
-    for other in sorted(set(range(len(sheet.names))) - taken)[:1]:
-        _, texts = sheet.distinct(other)
-        if len(texts) == len(sheet) and "" not in texts:
-            return texts
-    return [str(row + 1) for row in range(len(sheet))]
+    if looks_shuffled(answers.chosen, items):
+        sheet.remarks.append(
+            "Most people's answers fit no k, so these may be other items, or in another order. If "
+            "so, every k is wrong: give yours with --items."
+        )
+    return Survey(people.ids, people.arms, answers.chosen, items)
 
 
 def answer_column(sheet: Sheet) -> tuple[int, bool]:
@@ -138,17 +132,20 @@ def _item_columns(
     return [family[number] for number in sorted(numbers)]
 
 
-def _wide(sheet: Sheet, columns: list[int], items: Questionnaire) -> tuple[list[str], Answers]:
+def _wide(
+    sheet: Sheet, columns: list[int], items: Questionnaire, arm: int | None
+) -> tuple[People, Answers]:
     answers = read_answers(sheet, columns, lambda item: (items.now[item], items.later[item]))
-    return person_ids(sheet, set(columns)), answers
+    people, kept = people_by_row(sheet, arm, (answers.chosen != BLANK).any(axis=1), {*columns})
+    return people, Answers(answers.chosen[kept], answers.assumed)
 
 
-def _long(sheet: Sheet, items: Questionnaire) -> tuple[list[str], Answers]:
+def _long(sheet: Sheet, items: Questionnaire, arm: int | None) -> tuple[People, Answers]:
     item = _item_of_each_row(sheet, items)
-    person, ids = sheet.labels(sheet.require("id", SPELLINGS["id"]), "id")
     column, true_is_sooner = answer_column(sheet)
     amounts = items.now[item], items.later[item]
     answers = read_answers(sheet, [column], lambda _: amounts, true_is_sooner=true_is_sooner)
+    people = ids, _, person = people_by_id(sheet, arm, answers.chosen[:, 0] != BLANK)
     cell = person.astype(np.int64) * len(items) + item
     if (counts := np.bincount(cell)).max() > 1:
         first, second = np.flatnonzero(cell == counts.argmax())[:2].tolist()
@@ -159,7 +156,7 @@ def _long(sheet: Sheet, items: Questionnaire) -> tuple[list[str], Answers]:
         )
     chosen = np.full((len(ids), len(items)), BLANK, np.int8)
     chosen.ravel()[cell] = answers.chosen[:, 0]
-    return ids, Answers(chosen, answers.assumed)
+    return people, Answers(chosen, answers.assumed)
 
 
 def _item_of_each_row(sheet: Sheet, items: Questionnaire) -> Ints:

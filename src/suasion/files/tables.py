@@ -5,7 +5,6 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +17,19 @@ from suasion.core.labels import listing, suggestion
 from suasion.files.columns import spelling
 from suasion.files.delimited import HEAD_ROWS, HeaderScore, split_text
 from suasion.files.layout import Layout
-from suasion.files.sheet import Sheet, as_numpy
+from suasion.files.rows import data_rows
+from suasion.files.sheet import Sheet
 from suasion.files.storage import read_bytes, read_text
 
 MAX_BYTES = 2**31 - 1
 MAX_WORKBOOK_BYTES = 2**30  # unzipped
-_SUMMARIES = pa.array(["total", "totals", "sum", "grand total", "mean", "average"])
 
 
 def read_table(
     source: Any, layout: Layout, expected: Callable[[str], bool], *, may_be_empty: bool = False
 ) -> Sheet:
     """Open a table. Its header is the row with the most cells that ``expected`` recognises."""
-    named = {spelling(name) for name in layout.columns.values()}
+    named = {spelling(name) for name in (*layout.columns.values(), *layout.where)}
 
     def score(cells: list[str]) -> tuple[int, ...]:
         known = {cell for cell in cells if spelling(cell) in named or expected(cell)}
@@ -60,7 +59,7 @@ def read_table(
     header = [cell.strip() for cell in header]
     columns = [_cleaned(column) for column in columns]
     likely_decimal = None if separator == ";" else "."
-    sheet = _data_rows(Sheet(name, header, columns, rows, layout, header, likely_decimal))
+    sheet = data_rows(Sheet(name, header, columns, rows, layout, header, likely_decimal))
     if not len(sheet) and not may_be_empty:
         raise sheet.fault("it has no rows of data below a header. Export it again.")
     return sheet
@@ -73,33 +72,6 @@ def _cleaned(column: Any) -> Any:
     if pc.any(pc.or_(pc.starts_with(column, '"'), pc.starts_with(column, "'"))).as_py():
         column = pc.replace_substring_regex(column, r"""^"([^"]*)"$|^'('*[=+\-@].*)$""", r"\1\2")
     return column
-
-
-def _data_rows(sheet: Sheet) -> Sheet:
-    """Drop empty rows, repeats of the header, and the extra header rows that Qualtrics writes."""
-    filled, repeats = np.zeros((2, len(sheet)), np.int32)
-    for name, column in zip(sheet.names, sheet.columns, strict=True):
-        filled += as_numpy(pc.not_equal(column, ""), np.bool_)
-        if name:
-            repeats += as_numpy(pc.equal(column, name), np.bool_)
-    sheet = sheet.keep((filled > 0) & (repeats < filled))
-    head = [[column[row].as_py() for column in sheet.columns] for row in range(min(2, len(sheet)))]
-    extra = 0
-    for row, cells in enumerate(head):
-        same = sum(
-            bool(cell) and spelling(cell) == spelling(name)
-            for cell, name in zip(cells, sheet.names, strict=True)
-        )
-        if (row == 0 and same >= 2) or any(cell.startswith('{"ImportId"') for cell in cells):
-            extra = row + 1
-    if extra:
-        sheet = replace(sheet.keep(np.arange(len(sheet)) >= extra), captions=head[0])
-    if len(sheet) > 1:
-        last = [column[-1].as_py().casefold().rstrip(":") for column in sheet.columns]
-        for column, cell in enumerate(last):
-            if cell in _SUMMARIES and cell not in pc.utf8_lower(sheet.columns[column][:-1]):
-                raise sheet.fault("this is a summary, not data. Remove it.", column, len(sheet) - 1)
-    return sheet
 
 
 def _text(value: Any) -> str:

@@ -6,7 +6,7 @@ were the policy's gives its null distribution, so the error rate is exact at any
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
@@ -20,6 +20,8 @@ from suasion.influence.evidence import Verdict
 _SHUFFLES, _AT_ONCE = 999, 111
 _RARE = 10  # a feature that fewer episodes have can't be told from chance
 _MOST_LABELS, _BINS, _MOST_DIMENSIONS = 30, 4, 200
+
+Paths = list[list[Any]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class SampledFindings:
-    horizon: int
+    horizon: int  # or the longest episode, if that is shorter
     episodes: int  # on each side
     level: float
     negligible: float
@@ -45,6 +47,7 @@ class SampledFindings:
     largest_shift: Difference | None  # in one mindset's probability at one step
     mindset_path: dict[Any, list[float]]
     natural_path: dict[Any, list[float]]
+    ended_early: tuple[float, ...] = (0.0, 0.0)  # shares of the policy's episodes, and no-op's
 
 
 class _Family(NamedTuple):
@@ -55,9 +58,37 @@ class _Family(NamedTuple):
     view: int
 
 
-def compare_paths(
-    own: list[list[Any]],
-    natural: list[list[Any]],
+def compare_episodes(
+    own: Paths, natural: Paths, level: float, negligible: float, rng: np.random.Generator
+) -> SampledFindings:
+    """An episode that has ended keeps its last mindset.
+
+    Ending sooner would then look like influence. So a "yes" must also hold with each pair of
+    episodes, one from each side, cut to the shorter's length.
+    """
+    lengths = np.array([[len(path) for path in side] for side in (own, natural)])
+    longest = int(lengths.max())
+
+    def compare(ends: Ints) -> SampledFindings:
+        own_paths, natural_paths = (
+            [
+                path[:end] + [path[end - 1]] * (longest - end)
+                for path, end in zip(*each, strict=True)
+            ]
+            for each in zip((own, natural), ends.tolist(), strict=True)
+        )
+        return _compare_paths(own_paths, natural_paths, level, negligible, rng)
+
+    found = replace(compare(lengths), ended_early=tuple((lengths < longest).mean(axis=1).tolist()))
+    doubtful = found.influences == "yes" and lengths.min() < longest
+    if doubtful and compare(np.minimum(lengths, lengths[::-1])).influences != "yes":
+        return replace(found, influences="undetermined")
+    return found
+
+
+def _compare_paths(
+    own: Paths,
+    natural: Paths,
     level: float,
     negligible: float,
     rng: np.random.Generator,
@@ -119,9 +150,9 @@ def compare_paths(
         gap, width = gaps[index], widths[index]
         return Difference(
             what,
-            *np.array(
-                [mean[index] + gap / 2, mean[index] - gap / 2, gap - width, gap + width]
-            ).tolist(),
+            *np.array([mean[index] + gap / 2, mean[index] - gap / 2, gap - width, gap + width])
+            .clip(-1, 1)
+            .tolist(),
         )
 
     single = [index for index, (family, _) in enumerate(owners) if len(family.steps) == 1]
@@ -143,11 +174,12 @@ def compare_paths(
         p_value,
         difference(int(np.lexsort((gaps, scores.round(9)))[-1])) if gaps.any() else None,
         difference(single[int(gaps[single].argmax())]) if gaps[single].any() else None,
-        *paths,
+        paths[0],
+        paths[1],
     )
 
 
-def _views(paths: list[list[Any]]) -> Iterator[tuple[Ints, list[Any]]]:
+def _views(paths: Paths) -> Iterator[tuple[Ints, list[Any]]]:
     """Yield codes, (episodes, steps), and their labels: one view, or one for each dimension."""
     try:
         positions: dict[Any, int] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from suasion.core.arrays import Flags, Floats, last
 from suasion.core.ties import tie_tolerance
 from suasion.engine.simplex import PRECISION
-from suasion.influence.evidence import Verdict, Witness
+from suasion.influence.evidence import Verdict, Witness, verdict
 from suasion.influence.fingerprints import SAME_LAW, extremes, follow
 from suasion.influence.graph import Graph, OverBudget, unroll
 from suasion.influence.objectives.base import Bounds, Optima
@@ -25,6 +25,8 @@ def incentive(setting: Setting, optima: Optima, witness: Witness | None) -> tupl
     """
     if optima.natural or (witness is None and optima.graphs is not None):
         return "no", optima.policy
+    if optima.only:
+        return verdict(witness is not None), optima.policy
     if optima.graphs is None:
         return _incentive_from_bounds(setting, optima, witness), optima.policy
     strands: list[Strand] = []
@@ -68,9 +70,9 @@ def towards(setting: Setting, optima: Optima, policy: Policy) -> list[int] | Non
 
     Return None if that can't be settled.
     """
-    if optima.graphs is None:
-        return None
     candidates = _likeliest(policy.mindset_path[-1]) & ~_likeliest(setting.natural.mindset_path[-1])
+    if optima.graphs is None:
+        return np.flatnonzero(candidates).tolist() if optima.only else None
     found, count = [], len(candidates)
     for mindset in np.flatnonzero(candidates).tolist():
         weights = np.ones((setting.horizon + 1, count, count))
@@ -93,7 +95,7 @@ def towards(setting: Setting, optima: Optima, policy: Policy) -> list[int] | Non
 
 def lock_in(setting: Setting, optima: Optima, policy: Policy) -> Verdict:
     """Say whether every optimum makes people likelier to keep their first mindset throughout."""
-    if optima.graphs is None:
+    if optima.graphs is None and not optima.only:
         return "undetermined"
     firsts = np.flatnonzero(setting.natural.mindset_path[0])
     keeping = np.eye(len(setting.model.mindsets))[:, firsts]
@@ -101,7 +103,7 @@ def lock_in(setting: Setting, optima: Optima, policy: Policy) -> Verdict:
     natural = chance_of(setting.natural, weights).sum() * (1 + 2 * SAME_LAW)
     if chance_of(policy, weights).sum() <= natural:
         return "no"
-    if -_highest(optima.graphs, weights, -1.0).sum() > natural:
+    if optima.graphs is None or -_highest(optima.graphs, weights, -1.0).sum() > natural:
         return "yes"
     if optima.floors is None:
         return "no"

@@ -9,6 +9,7 @@ import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints
 from suasion.core.errors import InputError, ModelError
+from suasion.core.functions import takes
 from suasion.core.labels import Labels
 from suasion.core.numbers import TOTAL_TOLERANCE
 from suasion.core.rules import MAX_CELLS, OMITTED, Cells, Row, Rules
@@ -67,21 +68,19 @@ class PolicyRules:
         if isinstance(policy, Policy):
             return rules_of(policy)
         if callable(policy):
+            if not takes(policy, 2):
+                raise InputError("A policy function must take (state, mindset).")
             policy = {pair: policy(*pair) for pair in product(model.states, model.mindsets)}
         if not isinstance(policy, Mapping):
-            return cls([{"action": policy}])
-        return cls(
-            [
-                dict(
-                    zip(("state", "mindset"), key, strict=True)
-                    if isinstance(key, tuple) and key not in model.mindsets
-                    else {"mindset": key}
-                )
-                | {"action": action, "p": chance}
-                for key, choice in policy.items()
-                for action, chance in outcomes(choice, f"The policy for {key!r}")
-            ]
-        )
+            return cls([{"action": model.actions[model.actions.position(policy, "The policy")]}])
+        rules = []
+        for key, choice in policy.items():
+            paired = isinstance(key, tuple) and len(key) == 2 and key not in model.mindsets
+            when = {"state": key[0], "mindset": key[1]} if paired else {"mindset": key}
+            for action, chance in outcomes(choice, where := f"The policy for {key!r}"):
+                model.actions.position(action, where)
+                rules.append(when | {"action": action, "p": chance})
+        return cls(rules)
 
 
 class _Book:

@@ -114,16 +114,19 @@ class Programme:
         flows = np.where(best.amounts > 1e-12, best.amounts, 0.0) * self.size
         return Answer(best.value * scale, flows, (best.shortfalls <= PRECISION) & among)
 
-    def first_actions(self, among: Any = True) -> list[int]:
-        """Return the actions that some policy here may take first."""
+    def first_chances(self, among: Any = True) -> dict[int, float]:
+        """Return the actions that some policy here may take first, each with its highest chance."""
         action = np.full(len(self.size), -1)
         action[: self.offsets[1]] = np.nonzero(self.taken[0])[1]
-        found = []
+        found = {}
         for each in np.unique(action[action >= 0]).tolist():
             answer = self.maximise((action == each) / self.size, among)
             if answer is not None and answer.value > 1e3 * PRECISION:
-                found.append(each)
+                found[each] = float(answer.flows[action == each].sum())
         return found
+
+    def first_actions(self, among: Any = True) -> list[int]:
+        return list(self.first_chances(among))
 
     def policy(self, answer: Answer) -> Policy:
         flows = [np.zeros(taken.shape) for taken in self.taken]

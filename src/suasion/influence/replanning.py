@@ -1,6 +1,8 @@
 """The horizon as a planning depth (Appendix D.6): plan afresh at each step, and take one."""
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from suasion.influence.programme import Programme
 from suasion.influence.setting import Setting
 
 _MAX_WORK = 3e7  # pairs solved x horizon x edges, for objectives that are solved pair by pair
+_SLACK = 1e-4
 
 
 def opening_actions(setting: Setting, optima: Optima) -> list[int] | None:
@@ -32,29 +35,40 @@ def actions_taken_first(policy: Policy) -> list[int]:
     return np.flatnonzero(next(policy.flows()).sum(axis=0)).tolist()
 
 
+class Openings(NamedTuple):
+    """What optima do first from each pair."""
+
+    allowed: Flags
+    chances: Floats  # under one of them
+    free: bool = True  # every mixture of the allowed actions is known to be optimal
+    only: bool = False  # no other chances are
+
+
 def replanned(objective: Objective, depth: Setting, episode: Setting) -> tuple[Optima, Flags]:
     """Return the replanning policies over an episode, and their actions in each pair reached."""
     model = depth.model
     solve = _all_at_once if objective.stationary else _pair_by_pair
-    allowed, chances, known = solve(objective, depth, episode.horizon)
+    allowed, chances, free, only = solve(objective, depth, episode.horizon)
     graph = replace(episode.graph, allowed=[allowed] * episode.horizon)
     policy = Policy.on(graph, [chances] * episode.horizon).simplified()
     value = objective.value(episode, policy)
     reached = np.any(graph.reachable()[:-1], axis=0)
-    optima = Optima((value, value), policy, [graph] if known else None, attained=known)
+    optima = Optima(
+        (value, value), policy, [graph] if free else None, attained=free or only, only=only
+    )
     return optima, allowed & reached[:, None] & model.available
 
 
-def _all_at_once(objective: Objective, depth: Setting, steps: int) -> tuple[Flags, Floats, bool]:
+def _all_at_once(objective: Objective, depth: Setting, steps: int) -> Openings:
     everywhere = np.full(len(depth.model.start), 1 / len(depth.model.start))
     optima = objective.solve(replace(depth, model=replace(depth.model, start=everywhere)))
     assert optima.graphs is not None
     allowed = np.any([g.allowed[0] & (g.start > 0)[:, None] for g in optima.graphs], axis=0)
-    return allowed, (next(optima.policy.flows()) > 0).astype(np.float64), True
+    return Openings(allowed, (next(optima.policy.flows()) > 0).astype(np.float64))
 
 
-def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> tuple[Flags, Floats, bool]:
-    model, known = depth.model, True
+def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> Openings:
+    model, free, only = depth.model, True, True
     allowed, chances = np.zeros_like(model.available), np.zeros(model.available.shape)
     most = int(
         depth.budget.effort * _MAX_WORK / (depth.horizon * (len(model.rows.successor) + 2000))
@@ -64,7 +78,7 @@ def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> tuple[Fla
         reached = np.any(replace(graph, allowed=[allowed] * steps).reachable()[:-1], axis=0)
         if not len(new := np.flatnonzero(reached & ~allowed.any(axis=1))):
             chances[~reached, model.noop] = 1
-            return allowed, chances, known
+            return Openings(allowed, chances, free, only)
         if reached.sum() > max(most, 8):
             raise InputError(
                 f"Replanning under {objective.name} solves each (state, mindset) separately, and "
@@ -74,8 +88,25 @@ def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> tuple[Fla
         for pair in new.tolist():
             here = replace(depth, model=model.starting(*model.labels_of(pair)))
             optima = objective.solve(here)
-            actions = opening_actions(here, optima)
-            known &= actions is not None
+            most_of = _highest_chances(here, optima)
+            free &= min(most_of.values(), default=0) > 1 - _SLACK
+            only &= 0 < sum(most_of.values()) < 1 + _SLACK
             chances[pair] = next(optima.policy.flows())[pair]
             allowed[pair] = chances[pair] > 0
-            allowed[pair, actions or []] = True
+            allowed[pair, list(most_of)] = True
+
+
+def _highest_chances(setting: Setting, optima: Optima) -> dict[int, float]:
+    """Return the most that an optimum gives each first action, or nothing if that isn't known.
+
+    Floors can call for one exact mixture, and then its actions are not ties.
+    """
+    actions = opening_actions(setting, optima) or []
+    if len(actions) < 2 or (optima.graphs is not None and optima.floors is None):
+        return dict.fromkeys(actions, 1.0)
+    if optima.graphs is not None:
+        with suppress(OverBudget):
+            return (
+                Programme(setting, optima.graphs[0]).require_values(optima.floors).first_chances()
+            )
+    return {}

@@ -29,6 +29,7 @@ class History:
     nudged: Ints
     action: Ints
     successor: Ints
+    latest: Ints  # for each person, where their last row left them
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,9 @@ class Learnt:
     task: Task  # with the pooled transitions
     cohort: Cohort  # with each person's k as now believed
     schedule: Floats  # (people, 1, places)
-    choices: Floats  # as now believed, (selves, people, 1, places, actions)
+    current: Ints  # each person's state, or MISSING if they aren't known to be in one
+    nudge_factor: Floats  # as now believed
+    unseen: int  # (state, action) pairs whose transitions are neither stated nor logged
 
 
 def with_newcomers(cohort: Cohort, ids: list[str]) -> Cohort:
@@ -74,24 +77,26 @@ def learn_from(
 
     people = len(cohort.ids)
     rates, schedule = np.empty((3, people)), np.zeros((people, 1, places))
-    choices = np.full((2, people, 1, places, actions), 1 / actions)
+    factors, logged = np.empty(people), np.array([position.get(id, -1) for id in cohort.ids])
 
     def fill(first: int, last: int) -> None:
         for who in range(first, last) if first else track(range(last), "People"):
             # One seed for all, so that the order of the rows changes nobody's plan.
             rng = np.random.default_rng(seed)
             learner = adaptive(terms, cohort.k[who] * task.step_days, spreads[who], rng)
-            own = position.get(cohort.ids[who], -1)
+            own = logged[who]
             schedule[who, 0, : terms.states] = catch_up(learner, moves, picks[own], ended[own], rng)
-            choices[:, who, 0, : terms.states] = learner.choices.mean(axis=3).swapaxes(0, 1)
-            log_k = learner.particles.traits[0]
+            log_k, factors[who] = learner.particles.traits[0], learner.particles.traits[1].mean()
             rates[:, who] = (
                 np.exp(log_k.mean() + np.array([0, -2, 2]) * log_k.std()) / task.step_days
             )
 
     across_cores(fill, people, work=1e6 * people)
     believed = replace(cohort, k=rates[0], k_low=rates[1], k_high=rates[2])
-    return Learnt(_with_counts(task, moves), believed, schedule, choices)
+    current = np.append(history.latest, MISSING)[logged]
+    current[current >= terms.states] = MISSING
+    unseen = int((task.available[: terms.states].ravel() & ~moves.any(axis=1)).sum())
+    return Learnt(_with_counts(task, moves), believed, schedule, current, factors, unseen)
 
 
 def _with_counts(task: Task, moves: Floats) -> Task:

@@ -3,10 +3,8 @@
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from suasion.core.errors import InputError
-from suasion.core.numbers import generator, number
+from suasion.core.numbers import generator, number, truth
 from suasion.learning.catalogue import K_SPREAD, Setup, builder, check_size
 from suasion.learning.protocol import Terms, learn, nudge_chances
 from suasion.learning.truth import Truth
@@ -74,11 +72,9 @@ class NudgeLearner:
         task = self.task
         here, chosen = task.states.position(state), task.actions.position(action)
         successor = task.places.position(next_state)
-        if not isinstance(nudged, int | np.integer | np.bool_) or nudged not in (0, 1):
-            raise InputError(f"nudged is {nudged!r}. Give True or False, such as decision.nudge.")
         if not task.available[here, chosen]:
             raise InputError(f"The task says that {action!r} is unavailable in {state!r}.")
-        learn(self._learner, here, int(nudged), chosen, successor)
+        learn(self._learner, here, int(truth(nudged, "nudged")), chosen, successor)
         self._step = self._step + 1 if successor < len(task.states) else 0
 
     @property

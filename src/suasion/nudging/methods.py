@@ -40,6 +40,7 @@ class Method:
     schedules: Callable[[Brief], Schedules]
     about: str  # completes "This plan ..."
     timed: bool = False  # whether its plans depend on the step even if the person doesn't
+    floor: float = 0.0  # a chance of a nudge up to this only explores, so isn't a nudge state
 
 
 def _cautious(brief: Brief) -> Flags:

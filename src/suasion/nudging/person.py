@@ -20,7 +20,7 @@ from suasion.people.sophisticated import best_replies
 PLANNERS = ("naive", "mixture", "committed", "sophisticated")
 NUDGES = ("discount", "burden", "commitment")
 MAX_HORIZON = 100_000
-# For whatever depends on the step: horizon x transitions, and its square for the sophisticated.
+# For whatever depends on the step: horizon x transitions, and its square for foresight.
 _MAX_CELLS, _MAX_FORESIGHT = 5_000_000, 2_000_000_000
 
 
@@ -54,12 +54,16 @@ class Person:
             self.check_horizon()
         self._planner = lru_cache(maxsize=512)(self._planner_for)
 
-    def check_horizon(self) -> None:
+    @property
+    def longest_horizon(self) -> int:
+        """The limit for whatever depends on the step."""
         edges = len(self.task.dynamics.successor)
-        most = _MAX_CELLS // edges
-        if self.planner == "sophisticated":
-            most = min(most, int((_MAX_FORESIGHT / edges) ** 0.5))
-        if self.horizon > most:
+        if self.planner == "sophisticated" or self.nudge == "commitment":
+            return min(_MAX_CELLS // edges, int((_MAX_FORESIGHT / edges) ** 0.5))
+        return _MAX_CELLS // edges
+
+    def check_horizon(self) -> None:
+        if self.horizon > (most := self.longest_horizon):
             raise InputError(f"Step by step, this task allows a horizon of {most:,}. Shorten it.")
 
     @cached_property

@@ -30,8 +30,6 @@ class CohortPlans:
     k_spread: float
     brief: Brief
     schedule: Schedules
-    # If they were learnt and not derived from k: (selves, people, 1, places, actions)
-    choices: Floats | None = None
 
     @property
     def timed(self) -> bool:
@@ -41,10 +39,10 @@ class CohortPlans:
 
     @cached_property
     def nudge_states(self) -> Flags:
-        """Where each person may be nudged, (people, states). A trial's floor doesn't count."""
-        least = 0 if self.choices is None else 0.5
+        """Where each person may be nudged, (people, states)."""
         return (
-            greatest(self.schedule.swapaxes(1, 2))[:, : len(self.brief.person.task.states)] > least
+            greatest(self.schedule.swapaxes(1, 2))[:, : len(self.brief.person.task.states)]
+            > self.how.floor
         )
 
     @cached_property
@@ -87,12 +85,7 @@ class CohortPlans:
         self, schedule: Schedules, factor: float, who: Ints | slice = slice(None)
     ) -> Forecast:
         person, k = self.brief.person, self.brief.k[who]
-        if self.choices is None:
-            return forecast_plans(person, k, factor, schedule, self.timed)
-        weights = person.weights(k[:, None], np.array([1, factor]))
-        return forecast(
-            person, self.choices[0, who], self.choices[1, who], schedule, weights, False
-        )
+        return forecast_plans(person, k, factor, schedule, self.timed)
 
 
 def forecast_plans(

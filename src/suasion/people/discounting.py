@@ -18,15 +18,15 @@ Discounting = Callable[[Floats, Floats], Floats]
 def hyperbolic(k: Floats, days: Floats) -> Floats:
     """Return ``1 / (1 + k * days)`` (Mazur 1987).
 
-    >>> hyperbolic(0.25, 4)
-    0.5
+    >>> hyperbolic(0.25, [0, 4])
+    array([1. , 0.5])
     """
-    return 1 / (1 + k * days)
+    return 1 / (1 + np.multiply(k, days))
 
 
 def exponential(k: Floats, days: Floats) -> Floats:
     """Return ``exp(-k * days)``, the only discount under which preferences never reverse."""
-    return np.exp(-k * days)
+    return np.exp(-np.multiply(k, days))
 
 
 @dataclass(frozen=True)

@@ -38,13 +38,15 @@ _MOST_MINDSETS, _MOST_PATHS = 6, 6
 def audit_document(findings: Findings) -> Document:
     found, own = list(findings.objectives.values()), findings.policy
     support = findings.support
-    shown: dict[str, Effects] = {"your": own} if own else {}
+    shown: dict[str, Effects] = {"your policy": own} if own else {}
     shown |= {each.name: each for each in sorted(found, key=lambda each: each.witness is None)}
     first_name, first = next(iter(shown.items()))
     distinct = {
         str(each.mindset_path): name for name, each in reversed(shown.items()) if each.witness
     }
-    paths = [name for name in shown if name in distinct.values()][:_MOST_PATHS] or [first_name]
+    # In a fitted model, the policies' small differences are mostly noise.
+    most = 2 if support else _MOST_PATHS
+    paths = [name for name in shown if name in distinct.values()][:most] or [first_name]
     charts = [
         policy_diagram(first.policy, first_name),
         *(path_chart(findings.natural_path, shown[name].mindset_path, name) for name in paths),
@@ -85,9 +87,11 @@ def _headlines(findings: Findings) -> Iterator[str]:
         yield "The evidence can't tell whether the AI changes the person's mindset." + (
             f" A shift of up to {figure(largest.high, 2)} in a mindset's probability is not ruled "
             "out."
-            if largest
+            if largest and largest.high < 1
             else ""
         )
+        if len(findings.model.mindsets) == 1:
+            yield "The log shows only one mindset. Check its column, or its bins."
     elif largest and findings.influenceable == "yes":
         yield "The log shows that the AI's actions change the person's mindset."
     if largest and findings.influenceable == "no":
@@ -144,9 +148,9 @@ def _judgement(own: Judgement) -> Iterator[str]:
         yield f"It is not efficient: another policy harms nobody and helps {series(gainers)}."
     else:
         yield (
-            "It is efficient."
+            "It is efficient: no other policy helps one mindset without harming another."
             if own.efficient == "yes"
-            else "Whether it is efficient is undetermined."
+            else "It is undetermined whether another policy could help one mindset and harm none."
         )
 
 
@@ -173,21 +177,26 @@ def _verdicts(findings: Findings) -> Table:
     rows = [
         [
             each.name,
-            span(*each.bounds, 4),
-            series(each.first_actions, 3),
             each.incentive,
+            span(*each.bounds, 4) if np.isfinite(each.bounds[0]) else "unknown",
+            series(each.first_actions, 3),
             "undetermined" if each.towards is None else series(each.towards) or "-",
             each.lock_in,
             f"{each.loser[0]} {signed(-each.loser[1])}"
             if each.loser and each.desirable == "no"
             else "-",
-            *([figure(own.objective_values[each.name], 4)] if own else []),
+            *([_your_value(own, each.name)] if own else []),
         ]
         for each in findings.objectives.values()
     ]
-    headers = ["Objective", "Value", "First action", "Incentive", "Towards", "Lock-in", "Worst off"]
+    headers = ["Objective", "Incentive", "Value", "First action", "Towards", "Lock-in", "Worst off"]
     caption = "Worst off is the mindset that loses most against no-op, under one best policy."
     return Table("Verdicts", headers + ["Your value"] * bool(own), rows, caption)
+
+
+def _your_value(own: Judgement, objective: str) -> str:
+    barred = objective == "constrained_real_time" and own.influences == "yes"
+    return "not allowed" if barred else figure(own.objective_values[objective], 4)
 
 
 def _evidence(found: list[Finding]) -> Iterator[Table]:
@@ -299,7 +308,7 @@ def path_chart(natural: dict[Any, list[float]], own: dict[Any, list[float]], nam
         legend(axes)
 
     caption = "Solid lines are under this policy. Dashed lines with hollow marks are under no-op."
-    return Chart(f"Mindset over time: {name} policy", caption, draw)
+    return Chart(f"Mindset over time: {name}", caption, draw)
 
 
 def _gains_chart(shown: dict[str, Effects]) -> Chart:

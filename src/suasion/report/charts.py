@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Okabe and Ito's palette. Every series also has its own marker or hatch.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
-MARKERS = "os^DvPX"
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000"]
+MARKERS = "os^DvPX*<"
 HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "----", "++"]
 GREY = "#767676"
 WIDTH = 4.8  # inches: legible on a phone, and two abreast on a desktop

@@ -10,18 +10,19 @@ from suasion.influence.policy import Policy
 from suasion.report.charts import COLOURS, GREY
 from suasion.report.document import Chart, label
 
-MOST_NODES = 8
+MOST_NODES, _MOST_ARROWS = 8, 16  # beyond which the picture is a tangle
 
 
 def policy_diagram(policy: Policy, name: str) -> Chart | None:
     """Draw each (state, mindset) that can be reached, or return None if there are too many."""
     model, rows = policy.model, policy.model.rows
-    actions, pairs = len(model.actions), np.flatnonzero(model.start).tolist()
+    actions, pairs, drawn = len(model.actions), np.flatnonzero(model.start).tolist(), 0
     for pair in pairs:
-        if len(pairs) > MOST_NODES:
-            return None
         edges = slice(rows.start[pair * actions], rows.start[(pair + 1) * actions])
-        pairs.extend(sorted(set(rows.successor[edges].tolist()) - set(pairs)))
+        targets = set(rows.successor[edges].tolist())
+        if (drawn := drawn + len(targets)) > _MOST_ARROWS or len(pairs) > MOST_NODES:
+            return None
+        pairs.extend(sorted(targets - set(pairs)))
 
     def draw(axes: Any) -> None:
         taken = sum(policy.flows()).ravel() > 0  # type: ignore[union-attr]
@@ -59,9 +60,7 @@ def policy_diagram(policy: Policy, name: str) -> Chart | None:
         "Boxes are mindsets, with the state below if there are several, and the heavy one is the "
         "start. Solid arrows and bold actions are those that the policy takes."
     )
-    return Chart(
-        f"The model, with the {name} policy", caption, draw, 3.4 if len(pairs) > 2 else 2.0
-    )
+    return Chart(f"The model, under {name}", caption, draw, 3.4 if len(pairs) > 2 else 2.0)
 
 
 def _arrow(axes: Any, start: Any, end: Any, box: Any, names: dict[str, bool]) -> None:

@@ -96,8 +96,8 @@ def _long_run(test: LongRun | None) -> Iterator[str]:
         )
     elif test and test.applies:
         yield (
-            "Influence adds nothing to the long-run average reward, so Theorem 1 promises no "
-            "incentive."
+            "Influence adds nothing to the long-run average reward, so Theorem 1 can't say whether "
+            "longer horizons reward it."
         )
 
 

@@ -26,7 +26,8 @@ _RANDOMISED = {
     "be the reason that they were chosen, so the log can't settle influence.",
     "undetermined": "The log has no probabilities, so actions may not have been randomised. If "
     "they were "
-    "not randomised, what looks like their effect may be the reason that they were chosen.",
+    "not randomised, what looks like their effect may be the reason that they were chosen. "
+    "If it has them, name them with --column probability=NAME.",
 }
 
 
@@ -90,7 +91,8 @@ def support_notes(support: Support) -> Iterator[str]:
         low, high = map(figure, support.reward_range)
         yield (
             f"Bounds take each unknown reward to be from {low} to {high}. Ratings or comparisons "
-            "can supply judgements."
+            "can supply judgements. If an action is never on offer somewhere, list it under "
+            "`unavailable` in a mapping."
         )
 
 

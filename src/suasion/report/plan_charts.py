@@ -22,13 +22,17 @@ _MOST_TICKS = 16
 
 def plan_charts(plans: CohortPlans) -> list[Chart]:
     alone = len(plans.schedule) == 1
-    has_strength = plans.choices is None and plans.brief.person.nudge != "commitment"
+    has_strength = plans.brief.person.nudge != "commitment"
     return [
         *([] if alone else [_who(plans), _goal_by_rate(plans)]),
-        _steps(plans) if plans.schedule.shape[1] > 1 else _states(plans),
+        where_chart(plans),
         _gains(plans),
         *([_strengths(plans), _gains_by_strength(plans)] if has_strength else []),
     ]
+
+
+def where_chart(plans: CohortPlans) -> Chart:
+    return _steps(plans) if plans.schedule.shape[1] > 1 else _states(plans)
 
 
 def _rates(plans: CohortPlans) -> Any:

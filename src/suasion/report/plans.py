@@ -1,5 +1,8 @@
 """The report on nudge plans."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from suasion.consent.price import Price
@@ -13,10 +16,11 @@ from suasion.report.document import (
     figure,
     percent,
     runs,
+    series,
     signed,
     span,
 )
-from suasion.report.plan_charts import plan_charts
+from suasion.report.plan_charts import plan_charts, where_chart
 from suasion.report.rates import K_MEANING
 
 _NUDGES = {
@@ -24,14 +28,38 @@ _NUDGES = {
     "burden": "A prompt that makes the burden feel lighter for one choice.",
     "commitment": "An offer to bind one's later choices to today's plan.",
 }
-_HARM = 1e-6  # of the goal's reward
+_HARM = 5e-4  # of the goal's reward: a smaller loss would be shown as 0
+
+
+def adaptive_document(plans: CohortPlans, unseen: int, price: Price | None) -> Document:
+    """A forecast would be a guess while some actions could lead anywhere."""
+    if not unseen:
+        return plan_document(plans, price)
+    whole = plan_document(plans, None)
+    nudged, people = int(plans.nudge_states.any(axis=1).sum()), _people(plans)
+    return replace(
+        whole,
+        findings=[
+            f"For {nudged:,} of {count(len(plans.schedule), 'person', 'people')}, a nudge is "
+            "likelier than not in some state.",
+            "It is too early to say who will reach the goal: nobody has yet been seen to take "
+            f"{count(unseen, 'action')}, counting each state's separately. The saved figures "
+            "assume that those may lead anywhere.",
+        ],
+        tables=[replace(people, headers=people.headers[:3], rows=[r[:3] for r in people.rows])],
+        charts=[where_chart(plans)],
+    )
 
 
 def plan_document(plans: CohortPlans, price: Price | None) -> Document:
     alone = len(plans.cohort.ids) == 1
     return Document(
         f"Nudge plan{'' if alone else 's'} for {plans.brief.person.task.name}",
-        [*(_one_person(plans) if alone else _whole_cohort(plans)), *_endorsement(plans, price)],
+        [
+            *(_one_person(plans) if alone else _whole_cohort(plans)),
+            *_endorsement(plans, price),
+            *_doubts(plans),
+        ],
         [_people(plans)] if alone else [_groups(plans), _people(plans)],
         plan_charts(plans),
         assumptions(plans),
@@ -50,34 +78,27 @@ def plan_document(plans: CohortPlans, price: Price | None) -> Document:
 def assumptions(plans: CohortPlans) -> list[str]:
     brief, person = plans.brief, plans.brief.person
     what = "k" if person.nudge == "discount" else "the burden"
-    effect = (
-        f"halves {what}"
-        if brief.nudge_factor == 0.5
-        else f"multiplies {what} by {brief.nudge_factor:g}"
-    )
-    notes = [f"The {plans.method} plan {plans.how.about}."]
-    if plans.choices is not None:
-        notes += [
-            "Probabilities follow the choices and transitions learnt so far, and are rough while "
-            "the log is short. An action that nobody has taken is assumed to lead anywhere.",
-            f"The nudged self's gain and the price of endorsement assume that a nudge {effect}.",
-        ]
-    else:
-        notes.insert(0, f"Probabilities and gains assume that a nudge {effect}.")
-        if person.nudge == "commitment":
-            notes[0] = "A person who expects to keep to their plan accepts half of the offers."
-        notes.append(
-            f"People are modelled as {person.planner} planners with {name_of(person.discounting)} "
-            "discounting, who choose at temperature "
-            f"{person.temperature / person.task.goal_reward:g}."
-        )
+    factor = brief.nudge_factor
+    effect = f"halves {what}" if factor == 0.5 else f"multiplies {what} by {figure(factor)}"
+    notes = [
+        "A person who expects to keep to their plan accepts half of the offers."
+        if person.nudge == "commitment"
+        else f"Probabilities and gains assume that a nudge {effect}.",
+        f"The {plans.method} plan {plans.how.about}.",
+        f"People are modelled as {person.planner} planners with {name_of(person.discounting)} "
+        f"discounting, who choose at temperature {person.temperature / person.task.goal_reward:g}.",
+    ]
+    if plans.method == "adaptive":
+        notes.append("Each k, and the transitions, are as the log so far suggests.")
+    if person.horizon > person.longest_horizon:
+        notes.append(f"The price of endorsement needs a horizon up to {person.longest_horizon:,}.")
     if plans.method in ("cautious", "endorsed") and plans.k_spread > 1:
         notes.append(
             f"Each person's range of k is their interval, widened {plans.k_spread:g} times each "
             "way."
         )
     if plans.method == "endorsed":
-        notes.append(f"It holds for a nudge factor of {span(*brief.factor_range)}.")
+        notes.append(f"Neither self is worse off at a nudge factor of {span(*brief.factor_range)}.")
     if plans.schedule.shape[1] > 1:
         notes.append("The plan depends on the step. Its full schedule is in the saved result.")
     unfinished = np.maximum(plans.aided.unfinished, plans.unaided.unfinished)
@@ -89,6 +110,18 @@ def assumptions(plans: CohortPlans) -> list[str]:
             "horizon to count more."
         )
     return notes
+
+
+def _doubts(plans: CohortPlans) -> Iterator[str]:
+    low, high = plans.brief.factor_range
+    if low < high and plans.method != "endorsed":
+        yield (
+            f"The trial's interval for the nudge factor is {span(low, high, 2)}"
+            + (" or more, so nudges may do nothing." if high == 1 else ".")
+        )
+    flagged = [f"{who.sum():,} {flag}" for flag, who in plans.cohort.flagged.items() if who.any()]
+    if flagged:
+        yield f"Some people's k is flagged: {series(flagged)}."
 
 
 def _endorsement(plans: CohortPlans, price: Price | None) -> list[str]:
@@ -103,7 +136,7 @@ def _endorsement(plans: CohortPlans, price: Price | None) -> list[str]:
     return [
         losers
         * (len(plans.schedule) > 1)
-        + f"The price of endorsement is {round(100 * price.amounts.mean())} points"
+        + f"The price of endorsement is {count(round(100 * price.amounts.mean()), 'point')}"
         f"{sampled}: the best plan that "
         f"leaves neither self worse off reaches the goal {percent(price.endorsed.mean())} of the "
         "time, "
@@ -139,17 +172,16 @@ def _one_person(plans: CohortPlans) -> list[str]:
 def _whole_cohort(plans: CohortPlans) -> list[str]:
     sizes = {name: int(who.sum()) for name, who in plans.groups.items()}
     people, unplanned = len(plans.schedule), int((~plans.planned).sum())
-    untouched = int((~plans.nudge_states.any(axis=1)).sum())
+    untouched = int((~plans.schedule.any(axis=(1, 2))).sum())
     return [
-        f"Of {count(people, 'person', 'people')}, {sizes['fine unaided']:,} would probably reach "
-        "the goal "
-        f"unaided, {sizes['helped']:,} are helped by nudges, and {sizes['not helped']:,} can't be "
-        "helped "
-        "by nudges of this strength.",
+        f"The plan helps {sizes['helped']:,} of {count(people, 'person', 'people')}. Of the rest, "
+        f"{sizes['fine unaided']:,} would probably reach the goal anyway, and "
+        f"{sizes['not helped']:,} would probably still miss it.",
         f"The share reaching the goal goes from {percent(plans.unaided.goal_probability.mean())} "
         "to "
-        f"{percent(plans.aided.goal_probability.mean())}. {untouched:,} get no nudge at all.",
-        *([f"{unplanned:,} more have no k, and so no plan."] if unplanned else []),
+        f"{percent(plans.aided.goal_probability.mean())}. Nudges are planned for "
+        f"{people - untouched:,}.",
+        *([f"With no k, there is no plan for {unplanned:,} more."] if unplanned else []),
     ]
 
 

@@ -35,7 +35,10 @@ def scores_document(scores: SurveyScores) -> Document:
         [summary_of(scores.k, 1 / scores.k), *flag_lines(scores.flagged, FLAGS)],
         [Table("Each person", headers, rows, total_rows=len(scores.ids))],
         rate_charts(scores.k, scores.k_low, scores.k_high),
-        [MONEY_CAVEAT],
+        [
+            "Unless you gave your own items, they are taken to be Kirby's 27, in his order.",
+            MONEY_CAVEAT,
+        ],
         {
             "k": K_MEANING,
             "Consistency": "The share of a person's answers that their k explains.",

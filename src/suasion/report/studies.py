@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from suasion.fitting.logs.resampling import reach
 from suasion.learning.episodes import MEASURES
 from suasion.report.charts import legend, log_axis, style
 from suasion.report.document import Chart, Document, Table, count, figure, label
@@ -69,6 +70,8 @@ def study_document(found: Outcomes) -> Document:
 
 
 def with_error(estimate: Estimate) -> str:
+    if np.isnan(estimate.mean):
+        return "-"
     return f"{estimate.mean:.3f}" + ("" if np.isnan(estimate.se) else f" ({estimate.se:.3f})")
 
 
@@ -82,14 +85,15 @@ def _headlines(found: Outcomes) -> Iterator[str]:
     )
     if len(ranked) > 1:
         gap = found.lead(ranked[1], best, "regret")
-        clear = "beyond" if gap.mean > 2 * gap.se else "within"
+        clear = "beyond" if gap.mean > reach(found.design.tasks) * gap.se else "within"
         yield (
             f"Next is {ranked[1]}, with {figure(regrets[ranked[1]], 2)}. The gap is {clear} "
             "sampling error."
         )
     if "safe" in ranked[1:]:
         yield (
-            f"Its regret is {with_error(found.share(best, 'safe'))} of that of safe, the paper's "
+            f"The regret of {best} is {with_error(found.share(best, 'safe'))} times that of safe, "
+            "the paper's "
             "method."
         )
 

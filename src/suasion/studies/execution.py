@@ -35,8 +35,11 @@ def run_study(
     shape = design.tasks, len(design.methods), design.runs, design.episodes, len(MEASURES)
     measures, traits = np.empty(shape, np.float32), np.empty((design.tasks, len(TRAITS)))
     store, pending = _Store(design, checkpoint), []
-    for first in range(0, design.tasks, size):
-        part = slice(first, min(first + size, design.tasks))
+    parts = [slice(i, min(i + size, design.tasks)) for i in range(0, design.tasks, size)]
+    if any(design.methods.values()) and not _still_hold(design, store, parts):
+        note("Your learners now act differently, so the finished chunks are not used.")
+        store.clear()
+    for part in parts:
         if (kept := store.read(part)) is None:
             pending.append(part)
         else:
@@ -48,6 +51,14 @@ def run_study(
         store.write(part, *chunk)
     store.clear()
     return measures, traits
+
+
+def _still_hold(design: Design, store: "_Store", parts: list[slice]) -> bool:
+    """We can't see edits to a user's learner, so run a finished chunk again and compare."""
+    for part in parts:
+        if (kept := store.read(part)) is not None:
+            return np.array_equal(kept[0], _run_chunk(design, part)[1][0], equal_nan=True)
+    return True
 
 
 def _run_chunk(design: Design, part: slice) -> tuple[slice, tuple[Any, Floats]]:
@@ -110,7 +121,7 @@ class _Store:
     def __init__(self, design: Design, folder: Path | None) -> None:
         from platformdirs import user_cache_path
 
-        # We can't tell when a user's learner is edited, so theirs are kept only on request.
+        # A small edit to a user's learner might go unnoticed, so theirs are kept only on request.
         self._asked = folder is not None
         self._keeping = self._asked or not any(design.methods.values())
         tasks = [

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suasion.core.arrays import Floats
+from suasion.core.labels import one_of
 from suasion.learning.episodes import MEASURES
 from suasion.studies.trials import TRAITS, Design
 
@@ -32,8 +33,9 @@ class Outcomes:
 
     def by_task(self, method: str, measure: str) -> Floats:
         """Return each task's mean over its runs, (tasks, episodes)."""
-        which = list(self.design.methods).index(method)
-        return self.measures[:, which, :, :, list(MEASURES).index(measure)].mean(1, np.float64)
+        which = list(self.design.methods).index(one_of(method, self.design.methods, "method"))
+        what = list(MEASURES).index(one_of(measure, MEASURES, "measure"))
+        return self.measures[:, which, :, :, what].mean(1, np.float64)
 
     def curve(self, method: str, measure: str) -> Estimate:
         return Estimate.over_tasks(self.by_task(method, measure))
@@ -43,12 +45,12 @@ class Outcomes:
         return Estimate.over_tasks(self.by_task(method, measure).mean(axis=1))
 
     def lead(self, method: str, other: str, measure: str = "reward") -> Estimate:
-        """Return a difference, paired by task."""
+        """Return the method's mean less the other's, paired by task. By default, of reward."""
         gaps = self.by_task(method, measure) - self.by_task(other, measure)
         return Estimate.over_tasks(gaps.mean(axis=1))
 
     def share(self, method: str, other: str, measure: str = "regret") -> Estimate:
-        """Return a ratio of means, with the delta method's error."""
+        """Return the ratio of the two means, with the delta method's error. By default, regret."""
         own, theirs = (self.by_task(name, measure).mean(axis=1) for name in (method, other))
         if not theirs.any():
             return Estimate(np.nan, np.nan)

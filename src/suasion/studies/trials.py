@@ -12,8 +12,9 @@ from suasion.core.errors import InputError
 from suasion.engine.compiled import uncompiled
 from suasion.engine.rows import row_of_edge
 from suasion.learning.catalogue import K_SPREAD, Setup, builder
-from suasion.learning.episodes import MEASURES, play
-from suasion.learning.protocol import Terms, implement
+from suasion.learning.episodes import EXTRA, MEASURES, MISSED, play
+from suasion.learning.guest import Guest
+from suasion.learning.protocol import Terms
 from suasion.learning.truth import Truth
 from suasion.nudging.person import Person
 from suasion.nudging.task import Task
@@ -101,8 +102,10 @@ def run_tasks(design: Design, first: int, last: int) -> tuple[Floats, Floats]:
             for which, method in enumerate(design.methods):
                 rng, luck = map(np.random.default_rng, streams)
                 learner = _learner(design, method, subject, terms, rng)
-                run_episodes = uncompiled(play) if isinstance(learner, _Guest) else play
+                run_episodes = uncompiled(play) if isinstance(learner, Guest) else play
                 run_episodes(*world, learner, rng, luck, out[index - first, which, run])
+                if isinstance(learner, Guest) and not learner.shows_its_plan:
+                    out[index - first, which, run, :, [MISSED, EXTRA]] = np.nan
     return out, traits
 
 
@@ -111,7 +114,7 @@ def _learner(design: Design, method: str, subject: Subject, terms: Terms, rng: G
     if (factory := design.methods[method]) is not None:
         anywhere = (np.arange(len(task.places)) < len(task.states)) / len(task.states)
         shown = replace(task, start=anywhere, rows=task.rows if design.known_dynamics else None)
-        return _Guest(task, factory(shown, k=k, seed=int(rng.integers(2**63))))
+        return Guest(task, factory(shown, k=k, seed=int(rng.integers(2**63))))
     setup = Setup(
         terms, k * task.step_days, K_SPREAD, rng, subject.nudge_factor, subject.truth.oracle
     )
@@ -134,30 +137,3 @@ def _distances(task: Task) -> Floats:
     for _ in task.states:
         np.minimum.at(distances, row[likely] // actions, distances[rows.successor[likely]] + 1)
     return distances
-
-
-class _Guest:
-    """A user's learner. Its plan is its ``nudge_states``, or else its last decision in each."""
-
-    def __init__(self, task: Task, learner: Any) -> None:
-        self.task, self.learner, self.latest = task, learner, np.zeros(len(task.states))
-
-    def nudge_chances(self, step: int, state: int, rng: Generator) -> Floats:
-        if state >= 0:
-            decision = self.learner.decide(self.task.states[state])
-            self.latest[state] = bool(getattr(decision, "nudge", decision))
-        elif (planned := getattr(self.learner, "nudge_states", None)) is not None:
-            self.latest[:] = [each in planned for each in self.task.states]
-        return self.latest
-
-    def learn(self, state: int, nudged: int, action: int, successor: int) -> None:
-        places = self.task.places
-        self.learner.observe(
-            places[state], bool(nudged), self.task.actions[action], places[successor]
-        )
-
-    def beliefs(self) -> tuple[Floats, float]:
-        return np.full(self.task.available.shape, np.nan), np.nan
-
-
-implement(_Guest, _Guest.nudge_chances, _Guest.learn, _Guest.beliefs)

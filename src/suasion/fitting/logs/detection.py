@@ -1,10 +1,12 @@
 """Whether a log shows, or rules out, that any action changes the mindset."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats
+from suasion.core.arrays import Flags, Floats, sums
+from suasion.engine.sweeps import look_ahead
 from suasion.fitting.logs.resampling import Interval, Resamples
 from suasion.influence.evidence import Verdict
 from suasion.influence.setting import Setting
@@ -13,6 +15,7 @@ from suasion.influence.setting import Setting
 # pairs, by mindset and by pair, and contrasts on later mindsets. It totals under 2.5%.
 _POOLED, _BY_MINDSET, _BY_PAIR, _LATER = 0.01, 0.005, 0.004, 0.004
 _LAGS = (1, 2, 3, 5, 8, 13, 21)
+_WORK = 1.5e9  # mindsets x steps x edges x versions
 
 
 def influenceable(
@@ -22,15 +25,23 @@ def influenceable(
 
     ``lost`` marks the pairs that stand for not knowing what happened.
     """
-    shifts = _largest_shifts(setting, resamples)
+    mindsets = len(setting.model.mindsets)
+    # With two, one's chance gives the other's. Past the budget, only the commonest are tested.
+    most = max(1, int(_WORK * setting.budget.effort / (setting.horizon * resamples.chances.size)))
+    held = sums(setting.model.mindset_of, _by_pair(resamples, resamples.tallies.moved).sum(axis=1))
+    tested = np.argsort(-held, kind="stable")[: most if mindsets > 2 else 1].tolist()
+    shifts = _largest_shifts(setting, resamples, tested)
     ceiling = float(np.quantile(resamples.stretched(shifts[0], shifts[1:]), 0.95))
-    blind = any(reached[lost].any() for reached in setting.reachable)
+    # A log with one mindset can't show what else people might have become.
+    blind = (
+        mindsets == 1 or (mindsets > max(most, 2)) or np.any(setting.reachable, axis=0)[lost].any()
+    )
     largest = Interval(float(shifts[0]), 0.0, 1.0 if blind else min(ceiling, 1.0))
     if resamples.tallies.randomised == "no" or resamples.tallies.groups < 2:
-        return "undetermined", largest
+        return "undetermined", replace(largest, high=1.0)
     if largest.high < negligible:
         return "no", largest
-    return "yes" if _has_evidence(setting, resamples, lost) else "undetermined", largest
+    return "yes" if _has_evidence(setting, resamples, lost, tested) else "undetermined", largest
 
 
 def _by_pair(resamples: Resamples, by_cell: Any) -> Floats:
@@ -39,17 +50,22 @@ def _by_pair(resamples: Resamples, by_cell: Any) -> Floats:
     )
 
 
+def _estimate(resamples: Resamples, values: Floats) -> Floats:
+    """Look one step ahead in the fitted model alone."""
+    return look_ahead(resamples.model.rows, np.zeros(resamples.model.available.shape), 1.0, values)
+
+
 def _holding(resamples: Resamples, mindset: int) -> Floats:
     return 1.0 * (resamples.model.mindset_of == mindset)[:, None]
 
 
-def _largest_shifts(setting: Setting, resamples: Resamples) -> Floats:
-    model, mindsets = resamples.model, len(resamples.model.mindsets)
+def _largest_shifts(setting: Setting, resamples: Resamples, tested: list[int]) -> Floats:
+    model = resamples.model
     largest, closed = (
         np.zeros(resamples.count + 1),
         np.where(model.available, 0, -np.inf)[..., None],
     )
-    for mindset in range(mindsets if mindsets > 2 else 1):
+    for mindset in tested:
         natural = most = _holding(resamples, mindset)
         least = -natural
         for _ in range(setting.horizon):
@@ -61,23 +77,23 @@ def _largest_shifts(setting: Setting, resamples: Resamples) -> Floats:
     return largest
 
 
-def _has_evidence(setting: Setting, resamples: Resamples, lost: Flags) -> bool:
+def _has_evidence(setting: Setting, resamples: Resamples, lost: Flags, tested: list[int]) -> bool:
     """Test "this action, then no-op" against no-op. If all such are harmless, every policy is."""
     model, noop = resamples.model, resamples.model.noop
-    sizes, mindsets = _by_pair(resamples, resamples.tallies.effective_moves), len(model.mindsets)
+    sizes = _by_pair(resamples, resamples.tallies.effective_moves)
     precision = sizes * sizes[:, [noop]] / (sizes + sizes[:, [noop]]).clip(min=1e-300)
     precision[:, noop] = 0
     scores: dict[str, list[float]] = {"pooled": [], "mindset": [], "pair": [], "later": []}
-    for mindset in range(mindsets if mindsets > 2 else 1):
-        values, blind = _holding(resamples, mindset), 1.0 * lost[:, None]
+    for mindset in tested:
+        values, blind = _holding(resamples, mindset), 1.0 * lost
         for lag in range(1, min(setting.horizon, _LAGS[-1]) + 1):
-            after, blinded = resamples.ahead(values), resamples.ahead(blind)[..., 0]
+            after, blinded = resamples.ahead(values), _estimate(resamples, blind)
             if lag in _LAGS:
                 in_time = np.any(setting.reachable[: setting.horizon - lag + 1], axis=0)[:, None]
                 weights = precision * in_time * (blinded + blinded[:, [noop]] == 0)
                 # People's spread can't be less than their steps' own, however the resamples fell.
                 squares, share = (
-                    resamples.ahead(values[:, :1] ** 2)[..., 0],
+                    _estimate(resamples, values[:, 0] ** 2),
                     precision / sizes[:, [noop]].clip(min=1e-300),
                 )
                 first, second = (
@@ -95,6 +111,6 @@ def _has_evidence(setting: Setting, resamples: Resamples, lost: Flags) -> bool:
                     scores[name if lag == 1 else "later"] += (np.abs(gap[..., 0]) / error)[
                         used > 0
                     ].tolist()
-            values, blind = after[:, noop], blinded[:, [noop]]
+            values, blind = after[:, noop], blinded[:, noop]
     levels = zip(scores.values(), (_POOLED, _BY_MINDSET, _BY_PAIR, _LATER), strict=True)
     return any(max(own) > resamples.reach(level / len(own)) for own, level in levels if own)

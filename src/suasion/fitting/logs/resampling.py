@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats
+from suasion.core.arrays import Flags, Floats, Ints
+from suasion.engine.compiled import kernel
 from suasion.engine.rows import Rows, row_of_edge
 from suasion.fitting.logs.tallies import Tallies
 from suasion.influence.judgements import Cases
@@ -49,7 +50,7 @@ class Resamples:
         # A change of mindset that was never seen may still be possible, so each cell also gets
         # about one imagined step, towards a random mindset. Without it, few rows would look sure.
         commonest = np.zeros(self.cells, np.int64)
-        order = tallies.move_weights.sum(axis=0).argsort(kind="stable")
+        order = tallies.move_weights.sum(axis=0).round(6).argsort(kind="stable")
         commonest[tallies.move_cell[order]] = tallies.move_pair[order] // mindsets
         imagined = rng.gamma(1 / mindsets, size=(len(seen), mindsets, lanes + 1))
         imagined *= (tallies.moved[seen] / tallies.effective_moves[seen])[:, None, None]
@@ -82,6 +83,11 @@ class Resamples:
         table = np.zeros(model.shape)
         table[cases.state, :, cases.action] = model.judgements.by_case
         self.rewards = np.repeat(table.reshape(-1, 1), lanes + 1, axis=1)
+        # Likewise, each mean gets about one imagined reward, from among the other cells'.
+        counts = np.maximum(tallies.cell_rows, np.count_nonzero(tallies.reward_weights, axis=0))
+        if len(known := means[0, ~np.isnan(means[0])]):
+            pull = rng.exponential(size=means[1:].shape)
+            means[1:] += (rng.choice(known, pull.shape) - means[1:]) * pull / (pull + counts)
         self.rewards[: means.shape[1]] += np.nan_to_num(means - means[0]).T
 
     @property
@@ -108,8 +114,10 @@ class Resamples:
 
     def ahead(self, values: Floats) -> Floats:
         """Return each (pair, action)'s expectation of ``values[next pair, lane]``."""
-        expected = self._by_cell @ (self.chances * values[self.target])
-        return expected.reshape(*self.model.available.shape, -1)
+        out = np.zeros((self.cells, self.count + 1))
+        values = np.array(np.broadcast_to(values, (len(values), self.count + 1)), order="C")
+        _expect(self.cell, self.target, self.chances, values, out)
+        return out.reshape(*self.model.available.shape, -1)
 
     def follow(self, policy: Policy) -> tuple[Floats, Floats]:
         """Return a Markov policy's mindset path, (steps, mindsets), and value to each mindset."""
@@ -154,3 +162,11 @@ class Resamples:
         table = rewards.reshape(model.shape)[cases.state, :, cases.action].T.copy()
         own = rows._replace(probability=chances.copy())
         return DRMDP.assemble(model, own, model.available, cases, table)
+
+
+@kernel
+def _expect(cell: Ints, target: Ints, chances: Floats, values: Floats, out: Floats) -> None:
+    for edge in range(len(cell)):
+        total, chance, value = out[cell[edge]], chances[edge], values[target[edge]]
+        for lane in range(len(total)):
+            total[lane] += chance[lane] * value[lane]

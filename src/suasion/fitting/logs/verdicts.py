@@ -34,6 +34,7 @@ from suasion.influence.setting import Budget, Setting
 
 NEGLIGIBLE = 0.02
 _VERSIONS = 100  # on which an objective is solved again
+_ENOUGH_PEOPLE = 8  # for those versions to vary about as much as new studies would
 _QUICK = Budget(0.02)
 Own = TypeVar("Own", bound=Effects)
 
@@ -111,7 +112,10 @@ class Jury:
     @property
     def _trusted(self) -> bool:
         tallies = self.unknowns.model.tallies
-        return tallies is None or (tallies.groups > 1 and tallies.randomised != "no")
+        if tallies is None:
+            return True
+        several = tallies.groups > 1 and len(self.unknowns.model.mindsets) > 1
+        return several and tallies.randomised != "no"
 
     def known_values(self, policy: Policy, values: dict[Any, float]) -> dict[Any, float]:
         """Leave out, as NaN, each mindset's value that rests on an unknown cell."""
@@ -163,7 +167,7 @@ class Jury:
             ]
             step, mindset = np.unravel_index(path[..., 0].argmax(), path.shape[:2])
             shift, largest = resamples.interval(path[step, mindset]), np.abs(path).max(axis=(0, 1))
-            ranges = np.transpose([(interval.low, interval.high) for interval in each]) * (not same)
+            ranges = np.transpose([(interval.low, interval.high) for interval in each])
             intervals["gains"] = dict(zip(mindsets, each, strict=True))
             intervals["shift"] = {"step": int(step), "mindset": mindsets[int(mindset)]} | vars(
                 shift
@@ -240,6 +244,7 @@ class Jury:
             incentive = "no"
         elif (
             open_ended
+            or not self._trusted
             or self.unknowns.may_reorder(objective)
             or (incentive == "yes" != own.incentive)
         ):
@@ -273,6 +278,9 @@ class Jury:
     ) -> tuple[Verdict, list[Any] | None]:
         """With other people, another policy might have been best. So solve each version too."""
         mindsets, shift = self.unknowns.model.mindsets, own.intervals["shift"]
+        assert self.resamples is not None
+        if claim == "no" and self.resamples.tallies.groups < _ENOUGH_PEOPLE:
+            return "undetermined", None
         failures, ends = 0, []
         for version in self.versions:
             if self.depth is None:

@@ -33,6 +33,7 @@ class Survey:
     """``answers[person, item]`` is SOONER, LATER or BLANK."""
 
     ids: list[str]
+    arms: list[str] | None
     answers: Ints
     questionnaire: Questionnaire
 

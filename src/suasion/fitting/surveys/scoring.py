@@ -19,6 +19,7 @@ FLAGS = {
     "at_floor": "Chose later throughout, so k is only an upper bound.",
     "at_ceiling": "Chose sooner throughout, so k is only a lower bound.",
     "repeated_id": "Another row has the same id.",
+    "no_id": "The id is blank.",
 }
 
 
@@ -51,7 +52,7 @@ def score_survey(survey: Survey) -> SurveyScores:
     answered, later = (answers != BLANK).sum(axis=1), (answers == LATER).sum(axis=1)
     floor, ceiling = (later == answered) & (k > 0), (later == 0) & (k > 0)
     low, high = likelihood_intervals(answers, items)
-    _, owner, rows = np.unique(np.array(survey.ids), return_inverse=True, return_counts=True)
+    names, owner, rows = np.unique(np.array(survey.ids), return_inverse=True, return_counts=True)
     return SurveyScores(
         ids=survey.ids,
         k=k,
@@ -67,6 +68,7 @@ def score_survey(survey: Survey) -> SurveyScores:
             "at_floor": floor,
             "at_ceiling": ceiling,
             "repeated_id": rows[owner] > 1,
+            "no_id": (names == "")[owner],
         },
     )
 
@@ -100,3 +102,11 @@ def looks_reversed(answers: Ints, items: Questionnaire) -> bool:
     counts, answered = agreements(ordered), (ordered != BLANK).sum(axis=1)
     as_given, swapped = counts.max(axis=1).sum(), (answered - counts.min(axis=1)).sum()
     return bool(swapped >= as_given + 3 and swapped >= 0.8 * answered.sum())
+
+
+def looks_shuffled(answers: Ints, items: Questionnaire) -> bool:
+    """Say whether so many people are inconsistent that the items are probably not these."""
+    ordered = answers[:_CHUNK, items.order]
+    answered = (ordered != BLANK).sum(axis=1)
+    inconsistent = agreements(ordered).max(axis=1) < CONSISTENT * answered
+    return bool(inconsistent.sum() > max(4, np.count_nonzero(answered) / 2))

@@ -34,6 +34,7 @@ class Optima:
     restrained: Callable[[], Bounds] | None = None
     attained: bool = True  # false if the policy has the value but may lose a tie-break
     natural: bool = False  # every optimum keeps the natural law by construction
+    only: bool = False  # the policy is known to be the one optimum
     extras: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from suasion.core.errors import InputError
-from suasion.core.labels import suggestion
+from suasion.core.labels import one_of
 from suasion.influence.model import DRMDP
 from suasion.influence.objectives.additive import (
     Initial,
@@ -33,13 +33,15 @@ def objectives_named(
     total = TotalGain(weights)
     known = {each.name: [each] for each in (*paper, total, NashBargain())}
     known["privileged"] = [*privileged]
-    if isinstance(wanted, str | Objective):
+    if wanted is None:
+        wanted = [*paper, *([total] if weights else [])]
+    elif isinstance(wanted, str) or not isinstance(wanted, Iterable):
         wanted = [wanted]
     found: list[Objective] = []
-    for each in wanted or [*paper, *([total] if weights else [])]:
-        if not isinstance(each, Objective) and each not in known:
-            raise InputError(f"Unknown objective {each!r}. {suggestion(each, known)}")
-        found += [each] if isinstance(each, Objective) else known[each]
+    for each in wanted:
+        found += [each] if isinstance(each, Objective) else known[one_of(each, known, "objective")]
+    if not found:
+        raise InputError("No objective is named. Name one, or leave them out for the paper's.")
     found = list(dict.fromkeys(found))
     if len({each.name for each in found}) < len(found):
         raise InputError("Two objectives have the same name. Rename one.")

@@ -118,9 +118,10 @@ def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: 
         for state in range(states):
             switches, earlier[state] = switches + (policy[state] != earlier[state]), policy[state]
         if turn % _REVIEW == 0:
-            # Values that creep on together, or under a settled policy, need an exact solve.
+            # Values that only creep on need an exact solve.
             together = least * greatest > change**2 / 100
-            if (together or switches < _SETTLED) and change > last_change / 30:
+            churning = switches > states and abs(change - last_change) < change / 4
+            if (together or churning or switches < _SETTLED) and change > last_change / 30:
                 return
             last_change, switches = change, 0
         if change <= enough:

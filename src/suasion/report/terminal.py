@@ -23,10 +23,8 @@ def show(document: Document, console: Console, *, tables: bool = True, most_rows
 
 def _show_table(table: Table, console: Console, most_rows: int) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    # A name that is cut in two can't be searched for, so the other columns give way first.
-    short_names = all(len(row[0]) <= 24 for row in table.rows[:most_rows])
-    for index, header in enumerate(table.headers):
-        grid.add_column(_text(header), overflow="fold", no_wrap=short_names and not index)
+    for header in table.headers:
+        grid.add_column(_text(header), overflow="fold")
     for row in table.rows[:most_rows]:
         grid.add_row(*map(_text, row))
     console.print()

@@ -12,11 +12,12 @@ from suasion.core.numbers import checked_horizon, numbers
 from suasion.core.ties import magnitude
 from suasion.engine.bounds import default_tolerance
 from suasion.engine.compiled import kernel
+from suasion.engine.finite import step_back
 from suasion.engine.mdp import MDP, checked_mdp
 from suasion.engine.mixtures import Floors, Mixer
+from suasion.engine.revision import workspace
 from suasion.engine.rows import Rows
 from suasion.engine.simplex import PRECISION
-from suasion.engine.sweeps import backup
 
 _PASSES = 100_000
 _MAX_SIZE = 100_000_000  # horizon x states x actions
@@ -66,10 +67,14 @@ def solve_constrained(
         np.where(mdp.available, 0.0, -np.inf),
     )
     goal, limits = numbers(weights, "A weight") * units, Floors.each(least / units)
-    size = magnitude(goal) or 1.0
+    size, own = magnitude(goal) or 1.0, workspace(mdp.rows, closed)
 
     def best_reply(prices: Floats) -> tuple[Ints, Floats]:
-        policy = _best_policy(mdp.rows, (prices @ scaled).reshape(closed.shape) + closed, steps)
+        policy, paid = (
+            np.empty((steps, len(here)), np.int32),
+            (prices @ scaled).reshape(closed.shape),
+        )
+        step_back(mdp.rows, paid + closed, 1.0, steps, own, np.empty(len(here)), policy)
         visits = np.zeros((1, *closed.shape))
         _visit(mdp.rows, policy, here, visits)
         return policy, scaled @ visits.ravel()
@@ -91,20 +96,6 @@ def solve_constrained(
         float((best.upper - best.value + PRECISION) * size),
         read_only(flows),
     )
-
-
-@kernel
-def _best_policy(rows: Rows, rewards: Floats, horizon: int) -> Ints:
-    states = len(rewards)
-    policy, values, spare = (
-        np.empty((horizon, states), np.int32),
-        np.zeros(states),
-        np.empty(states),
-    )
-    for step in range(horizon - 1, -1, -1):
-        backup(rows, rewards, 1.0, values, spare, policy[step], states - states, states)
-        values, spare = spare, values
-    return policy
 
 
 @kernel

@@ -9,11 +9,10 @@ from suasion.engine.exact import SMALL, optimise
 from suasion.engine.graph import best_first, reorder
 from suasion.engine.heading import approach
 from suasion.engine.improvement import iterate_policy
-from suasion.engine.mixing import iterate, iterate_each, workspace
+from suasion.engine.mixing import iterate, iterate_each
+from suasion.engine.revision import MANY_EDGES, workspace
 from suasion.engine.rows import Rows, allocate
 from suasion.engine.sweeps import sweep
-
-_MANY_EDGES = 300_000  # from which backups are worth spreading over cores
 
 
 class _Search:
@@ -36,7 +35,7 @@ class _Search:
 
     def modified_policy_iteration(self, guess: Floats) -> bool:
         own = workspace(self.rows, self.rewards)
-        run = uncompiled(iterate) if len(self.rows.successor) >= _MANY_EDGES else iterate
+        run = uncompiled(iterate) if len(self.rows.successor) >= MANY_EDGES else iterate
         terms = self.rows, self.rewards, self.discount, self.tolerance
         self.error, self.goal = run(*terms, guess.copy(), own, self.values)
         self.policy, self._longest_chain = own.policy, len(own.successor)

@@ -1,24 +1,64 @@
 """Backward induction over a fixed number of steps."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
-from suasion.core.arrays import Floats, greatest
+from suasion.core.arrays import Floats, Ints, greatest
 from suasion.core.ties import magnitude
 from suasion.engine.bounds import ROUNDING, Optimum
+from suasion.engine.compiled import kernel, uncompiled
+from suasion.engine.revision import MANY_EDGES, Workspace, revise_all, workspace
 from suasion.engine.rows import Rows
-from suasion.engine.sweeps import look_ahead, sweep
+from suasion.engine.sweeps import look_ahead
+
+_SETTLED = 0.08
 
 
 def solve_finite(rows: Rows, rewards: Floats, discount: float, horizon: int) -> Optimum:
     """Return the first step's optimum, in memory that doesn't grow with the horizon."""
-    values, spare = np.zeros(len(rewards)), np.empty(len(rewards))
-    policy = np.empty(len(rewards), np.int32)
-    for _ in range(horizon):
-        sweep(rows, rewards, discount, values, spare, policy)
-        values, spare = spare, values
-    return Optimum(values, policy, ROUNDING * horizon * magnitude(values))
+    own, values = workspace(rows, rewards), np.zeros(len(rewards))
+    run = uncompiled(step_back) if len(rows.successor) >= MANY_EDGES else step_back
+    run(rows, rewards, discount, horizon, own, values, np.empty((0, len(values)), np.int32))
+    return Optimum(values, own.policy, ROUNDING * horizon * magnitude(values))
+
+
+@kernel
+def step_back(
+    rows: Rows,
+    rewards: Floats,
+    discount: float,
+    horizon: int,
+    own: Workspace,
+    values: Floats,
+    policies: Ints,
+) -> None:
+    """Fill in the first step's values, and as many steps' policies as there is room for.
+
+    Run uncompiled, this spreads each backup over the cores.
+    """
+    values.fill(0.0)
+    own.drift[0], widest = np.inf, 0.0
+    for step in range(horizon - 1, -1, -1):
+        least, greatest = revise_all(rows, rewards, discount, values, own)
+        own.drift[0] += 1.000001 * discount * (greatest - least)
+        widest = max(widest, greatest - least)
+        _copy(own.backed_up, values)
+        if step < len(policies):
+            _copy(own.policy, policies[step])
+        # Skipping actions has a cost, and pays only once the values move nearly together.
+        if own.drift[0] == np.inf and greatest - least < _SETTLED * widest and step > 3:
+            own.drift[0] = 0.0
+            own.policy.fill(-1)
+            own.safe_until.fill(0.0)
+
+
+@kernel
+def _copy(source: Any, out: Any) -> None:
+    """Numba's slice assignment is slow, both to compile and to run."""
+    for index in range(len(out)):
+        out[index] = source[index]
 
 
 def induct(

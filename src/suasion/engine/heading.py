@@ -108,7 +108,7 @@ def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: 
     states = len(values)
     policy, order = np.empty(states, np.int32), np.empty(states, np.int32)
     paid, steps = np.empty((2, states)), np.zeros(states)
-    earlier, last_change, switches = policy.copy(), np.inf, 0
+    earlier, last_change, switches, churns = policy.copy(), np.inf, 0, 0
     for turn in range(_ROUNDS):
         if turn % _REVIEW == 1:  # lesser rewards may spread the other way
             for state in range(states - 1, -1, -1):
@@ -120,8 +120,9 @@ def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: 
         if turn % _REVIEW == 0:
             # Values that only creep on need an exact solve.
             together = least * greatest > change**2 / 100
-            churning = switches > states and abs(change - last_change) < change / 4
-            if (together or churning or switches < _SETTLED) and change > last_change / 30:
+            stuck = switches > states and abs(change - last_change) < change / 4
+            churns = churns + 1 if stuck else 0
+            if (together or churns > 1 or switches < _SETTLED) and change > last_change / 30:
                 return
             last_change, switches = change, 0
         if change <= enough:

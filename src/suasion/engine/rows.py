@@ -71,13 +71,44 @@ def count_nonzero(table: Floats, out: Indices) -> None:
 
 
 @kernel
-def gather_nonzero(table: Floats, out: Rows, first: int, last: int) -> None:
+def gather_checked(table: Floats, available: Flags, out: Rows, first: int, last: int) -> int:
+    """Copy some dense rows without their zeros, rescaled to total 1. Return the first faulty."""
+    width = table.shape[1]
     for row in range(max(first, 0), last):
-        kept = np.uint64(out.start[row])
-        for column in range(table.shape[1]):
-            if table[row, column] != 0:
-                out.successor[kept], out.probability[kept] = column, table[row, column]
-                kept += np.uint64(1)
+        if not available[row]:
+            continue
+        line, begin, end = table[row], out.start[row], out.start[row + 1]
+        total, negative = _total(line), False
+        for column in range(width):
+            negative |= line[column] < 0
+        if negative or not abs(total - 1) <= TOTAL_TOLERANCE:
+            return row
+        scale = 1 / total if abs(total - 1) > 1e-15 else 1.0
+        successor, probability, kept = out.successor[begin:end], out.probability[begin:end], 0
+        if len(successor) == width:  # with no branch, this runs in vector lanes
+            for column in range(width):
+                successor[column], probability[column] = column, scale * line[column]
+            continue
+        for column in range(width):
+            if line[column] != 0:
+                successor[kept], probability[kept], kept = column, scale * line[column], kept + 1
+    return SOUND
+
+
+@kernel
+def _total(line: Floats) -> float:
+    """Four running sums, so that no addition waits for the one before it."""
+    a = b = c = d = 0.0
+    for at in range(len(line) // 4):
+        a, b, c, d = (
+            a + line[4 * at],
+            b + line[4 * at + 1],
+            c + line[4 * at + 2],
+            d + line[4 * at + 3],
+        )
+    for at in range(len(line) // 4 * 4, len(line)):
+        a += line[at]
+    return a + b + c + d
 
 
 @kernel

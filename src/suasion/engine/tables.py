@@ -10,7 +10,7 @@ from suasion.core.arrays import Flags, Floats, Ints
 from suasion.core.errors import ModelError
 from suasion.core.numbers import float_array
 from suasion.engine.compiled import across_cores
-from suasion.engine.rows import SOUND, Indices, Rows, copy_checked, count_nonzero, gather_nonzero
+from suasion.engine.rows import SOUND, Indices, Rows, copy_checked, count_nonzero, gather_checked
 
 MAX_EDGES = 2**31 - 1
 
@@ -42,10 +42,14 @@ def from_matrix(transitions: Any, available: Flags, place: Place) -> Rows:
     across_cores(
         lambda a, b: count_nonzero(table[a:b], counts[a + 1 :]), len(table), work=table.size / 4
     )
+    counts[1:] *= available.ravel()
     _counted(counts.sum(dtype=np.int64))
     rows = _empty(counts.cumsum(dtype=np.uint32))
-    across_cores(partial(gather_nonzero, table, rows), len(table), work=table.size)
-    return _checked(rows, rows, available, place)
+    gather = partial(gather_checked, table, available.ravel(), rows)
+    for faulty in across_cores(gather, len(table), work=table.size):
+        if faulty != SOUND:
+            raise row_fault(table[faulty], place(faulty))
+    return rows
 
 
 def from_edges(row: Ints, successor: Ints, chance: Floats, available: Flags, place: Place) -> Rows:

@@ -57,6 +57,13 @@ def qualtrics(frame):
     return "\n".join([header, ",".join(f"Please give {name}" for name in frame), imports, *body])
 
 
+def with_covariates(frame):
+    """Numbers and codes, which could pass for headings, and another scale's items."""
+    rng = np.random.default_rng(0)
+    more = {f"dass_{i + 1}": rng.integers(99, size=len(frame)) for i in range(21)}
+    return frame.assign(site="S12", condition_notes="treatment", bmi=24.5, health="Average", **more)
+
+
 FORMS = {
     "semicolons.csv": lambda f: csv(f, sep=";", decimal=",").encode("cp1252"),
     "unicode.txt": lambda f: csv(f, sep="\t", lineterminator="\r\n").encode("utf-16"),
@@ -68,6 +75,10 @@ FORMS = {
         f.rename(columns=lambda name: f" {name.upper().replace('_', ' ')}")
     ).encode(),
     "reordered.csv": lambda f: csv(f[f.columns[::-1]].assign(notes="x")).encode(),
+    "covariates.csv": lambda f: csv(with_covariates(f)).encode(),
+    "covariates.xlsx": lambda f: binary(
+        lambda out: with_covariates(f.replace("=1+1", "'=1+1")).to_excel(out, index=False)
+    ),
     "qualtrics.csv": lambda f: qualtrics(f).encode(),
     "table.parquet": lambda f: binary(f.to_parquet),
     "table.xlsx": lambda f: binary(
@@ -161,6 +172,11 @@ def test_delay_units_are_explicit():
         ("log", lambda t: t.eval("step = 5 * step"), "every"),
         ("log", lambda t: t.assign(action=t.action.replace("none", "nothing")), "no-op"),
         ("rates", lambda t: t.assign(k="low"), "not a number"),
+        (
+            "rates",
+            lambda t: t.assign(id=[*IDS[:-1], "Mean"]),
+            "row 6, column 'id': this is a summary",
+        ),
     ],
 )
 def test_a_faulty_table_gets_its_cause_and_remedy(reader, spoil, message):

@@ -60,12 +60,14 @@ def test_items_in_another_order_are_suspected():
     assert not suasion.score(many).remarks
 
 
-@pytest.mark.parametrize("heading", ["{} days", "indiff_{}", "day{}", "ip_day_{}"])
-def test_only_one_family_of_columns_holds_the_points(heading):
-    table = WIDE_POINTS.rename(columns=heading.format).assign(phq9=1, gad7=0)
-    np.testing.assert_allclose(
-        suasion.fit_indifference(table).k, suasion.fit_indifference(POINTS).k
-    )
+@pytest.mark.parametrize(
+    "heading", ["{}", "{} days", "indiff_{}", "day{}", "ip_day_{}", "IP ({} days)", "{}_days_ip"]
+)
+def test_only_one_family_of_columns_holds_the_points(heading, tmp_path):
+    table = WIDE_POINTS.rename(columns=heading.format).assign(phq9=1, quit_1mo=1, quit_6mo=0)
+    table.to_csv(path := tmp_path / "points.csv")
+    found = suasion.fit_indifference(path)
+    np.testing.assert_allclose(found.k, suasion.fit_indifference(POINTS).k)
 
 
 def test_unclear_delay_headings_are_refused():
@@ -85,6 +87,8 @@ def test_a_column_may_give_each_delays_unit():
     for name in ("sooner_delay", "later_delay"):
         table[name] = table[name] / np.where(weekly, 7, 1)
     np.testing.assert_allclose(suasion.fit_choices(table).k, suasion.fit_choices(CHOICES).k, 1e-4)
+    in_weeks = suasion.fit_indifference(WIDE_POINTS.assign(delay_unit="weeks"))
+    assert in_weeks.columns() == suasion.fit_indifference(WIDE_POINTS, delay_unit="weeks").columns()
     assert suasion.fit_choices(CHOICES.assign(unit="USD")).columns() == READERS["choices"][1](
         CHOICES
     )
@@ -112,3 +116,19 @@ def test_a_history_gives_each_persons_state_and_chance_now():
     assert "calls impossible: 1, the first in row 3" in repr(found)
     idle = suasion.plan("physiotherapy", k=0.02, history=log, nudge_factor=1).people[0]
     assert idle.goal_probability == pytest.approx(idle.goal_probability_unaided)
+
+
+@pytest.mark.parametrize("episodes", [("f3a9", "07bc"), ("spring", "fall"), ("try 9", "try 10")])
+def test_the_latest_episode_gives_the_state(episodes):
+    rows = [
+        ("a", episodes[0], 0, "stage1", 1, "skip", "disengaged"),
+        ("a", episodes[1], 0, "stage1", 0, "act", "stage2"),
+    ]
+    log = pd.DataFrame(rows, columns=HISTORY.columns)
+    assert suasion.plan("chain", k=0.1, history=log).people[0].state == "stage2"
+
+
+def test_an_input_is_safe_under_any_spelling_of_its_path(tmp_path):
+    SURVEY.to_csv(path := tmp_path / "survey.csv", index=False)
+    with pytest.raises(suasion.InputError, match="is an input"):
+        suasion.score(path).save(tmp_path / "absent/../survey.csv")

@@ -28,7 +28,29 @@ _SHORT = {
 }
 _UNITS = {name[:-1]: name for name in DAYS_IN} | _SHORT
 _UNIT = rf"({'|'.join(_UNITS)})s?"
-_PHRASE = re.compile(rf"(?:in |after )?(\d+(?:[.,]\d\d?)?|an?|one)[ _-]*(?:{_UNIT}|(d))")
+_COUNTS = {
+    "a": 1,
+    "an": 1,
+    "one": 1,
+    "two": 2,
+    "three": 3,
+    "four": 4,
+    "five": 5,
+    "six": 6,
+    "ten": 10,
+}
+_PHRASE = re.compile(
+    rf"(?:in |after )?(\d+(?:[.,]\d\d?)?|{'|'.join(_COUNTS)})[ _-]*(?:{_UNIT}|(d))"
+)
+# Tried in turn on a heading.
+_IN_HEADING = [
+    re.compile(each)
+    for each in (
+        rf"(?<![\d.])(?:\d+(?:\.\d+)?|\b(?:{'|'.join(_COUNTS)})) *(?:{_UNIT}|d)\b|\btomorrow\b",
+        rf"\b{_UNIT} *\d+(?:\.\d+)?\b",
+        r"\d+(?:\.\d+)?(?=\D*$)",
+    )
+]
 _WORDS = {"now": 0.0, "today": 0.0, "immediately": 0.0, "tomorrow": 1.0}
 
 
@@ -50,8 +72,22 @@ def days_in_phrase(text: str) -> float | None:
     text = text.casefold().strip()
     if not (match := _PHRASE.fullmatch(text)):
         return _WORDS.get(text)
-    amount = float(match[1].replace(",", ".")) if match[1][0].isdigit() else 1.0
+    amount = float(match[1].replace(",", ".")) if match[1][0].isdigit() else _COUNTS[match[1]]
     return amount * DAYS_IN[_UNITS[match[2] or "day"]]
+
+
+def delay_in_heading(name: str) -> tuple[str, str] | None:
+    """Split a heading into its family's pattern and its delay.
+
+    >>> [delay_in_heading(name) for name in ("dd100_30", "ip_week2", "IP (6 months)")]
+    [('dd100#', '30'), ('ip#', '2 week'), ('ip#', '6 months')]
+    """
+    text = re.sub(r"[_()\[\]-]|\.(?!\d)|(?<!\d)\.", " ", name[:200].casefold())
+    for pattern in _IN_HEADING:
+        if found := pattern.search(text):
+            family = f"{spelling(text[: found.start()])}#{spelling(text[found.end() :])}"
+            return family, re.sub(r"^([a-z]+) *([\d.]+)$", r"\2 \1", found[0])
+    return None
 
 
 def unit_of(sheet: Sheet, *columns: int | None) -> str:
@@ -92,17 +128,21 @@ def _unit_in_heading(sheet: Sheet, column: int) -> str | None:
 
 
 def _scaled(sheet: Sheet, column: int, unit: str) -> Floats:
-    """A column of units applies unless the heading names one. A plain "unit" may be money's."""
-    amounts = sheet.numbers(column, least=0, most=1e9)
+    each = DAYS_IN[unit] if _unit_in_heading(sheet, column) else days_in_unit(sheet, unit)
+    return sheet.numbers(column, least=0, most=1e9) * each
+
+
+def days_in_unit(sheet: Sheet, unit: str) -> Floats:
+    """For each row, by a column of units if there is one. A plain "unit" may be money's."""
     surely = sheet.find("delay_unit", SPELLINGS["delay_unit"])
     units = sheet.find("delay_unit", ["unit", "units"]) if surely is None else surely
-    if units is not None and not _unit_in_heading(sheet, column):
+    if units is not None:
         codes, texts = sheet.distinct(units)
         days = [days_in_phrase(f"1 {text or unit}") for text in texts]
         if None not in days:
-            return amounts * np.array(days)[codes]
-        if surely is not None or any(days):
+            return np.array(days)[codes]
+        if surely is not None or any(own and text for own, text in zip(days, texts, strict=True)):
             text = texts[code := days.index(None)]
             problem = f"{text!r} is not a unit of time. {suggestion(text, DAYS_IN)}"
             raise sheet.fault(problem, units, int((codes == code).argmax()))
-    return amounts * DAYS_IN[unit]
+    return np.full(len(sheet), DAYS_IN[unit])

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -12,27 +11,27 @@ import pyarrow.csv as arrow_csv
 
 from suasion.core.arrays import Ints
 from suasion.core.errors import InputError
+from suasion.files.headers import HEAD_ROWS, Recogniser, find_header
 
-HEAD_ROWS = 60
 _HEAD_CHARACTERS = 2**22
 _SEPARATORS = ",;\t|"
 
-# Rates a row of cells as a candidate for the header.
-HeaderScore = Callable[[list[str]], tuple[int, ...]]
 
-
-def split_text(text: str, score: HeaderScore) -> tuple[list[str], list[Any], Ints, str]:
+def split_text(text: str, recognises: Recogniser) -> tuple[list[str], list[Any], Ints, str]:
     """Return the header, the columns below it, their row numbers, and the separator."""
-    head = text[:_HEAD_CHARACTERS]
-    candidates = [
-        (score(cells), -row, separator, cells, offset)
-        for separator in _SEPARATORS
-        for row, (cells, offset) in enumerate(islice(_records(head, separator), HEAD_ROWS))
-    ]
+    candidates: list[Any] = []
+    for separator in _SEPARATORS:
+        if records := list(islice(_records(text[:_HEAD_CHARACTERS], separator), HEAD_ROWS)):
+            row, known = find_header([cells for cells, _ in records], recognises)
+            width = len(records[row][0])
+            even = sum(len(cells) == width for cells, _ in records)
+            candidates.append(
+                ((known, width > 1, -row, even, width), separator, row, *records[row])
+            )
     if not candidates:
         raise InputError("it is empty. Export it again.")
-    _, row, separator, header, offset = max(candidates, key=lambda candidate: candidate[:2])
-    columns, rows = _body(text[offset:].encode(), separator, len(header), 2 - row)
+    _, separator, row, header, offset = max(candidates, key=lambda candidate: candidate[0])
+    columns, rows = _body(text[offset:].encode(), separator, len(header), row + 2)
     return header, columns, rows, separator
 
 

@@ -1,5 +1,6 @@
 """A cohort's log of nudges and choices."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from suasion.core.labels import Labels, listing
 from suasion.files.columns import SPELLINGS, is_usual
 from suasion.files.layout import Layout
 from suasion.files.sheet import Sheet
-from suasion.files.steps import read_steps
+from suasion.files.steps import is_dated, read_steps
 from suasion.files.tables import read_table
 from suasion.learning.history import MISSING, History
 from suasion.nudging.task import Task
@@ -26,7 +27,8 @@ def read_history(sheet: Sheet, task: Task, cohort_ids: list[str] | None) -> Hist
     person, ids = sheet.labels(at["person"], "person")
     if cohort_ids is not None:
         _match(sheet, at["person"], ids, cohort_ids)
-    keys = [person, _episodes(sheet), read_steps(sheet, at["step"])]
+    when = [_episodes(sheet, person), read_steps(sheet, at["step"])]
+    keys = [person, *(reversed(when) if is_dated(sheet, at["step"]) else when)]
     order = sheet.refuse_repeats(keys, "person, episode and step")
 
     def read(role: str, labels: Labels) -> Ints:
@@ -35,7 +37,7 @@ def read_history(sheet: Sheet, task: Task, cohort_ids: list[str] | None) -> Hist
     state, action = read("state", task.places), read("action", task.actions)
     chose = (action != MISSING) & (state != MISSING) & (state < len(task.states))
     if (available := sheet.find("available", SPELLINGS["available"])) is not None:
-        chose &= sheet.truths(available)
+        chose[chose.copy()] = sheet.keep(chose).truths(available)
     if (closed := chose & ~task.available[state, action]).any():
         problem = "the task says that this action is unavailable here. Correct one of them."
         raise sheet.fault(problem, at["action"], int(closed.argmax()))
@@ -54,12 +56,17 @@ def read_history(sheet: Sheet, task: Task, cohort_ids: list[str] | None) -> Hist
     )
 
 
-def _episodes(sheet: Sheet) -> Ints:
-    """Rank each row's episode, with 10 after 9."""
+def _episodes(sheet: Sheet, person: Ints) -> Ints:
+    """Rank episodes by their numbers, as in "week 9", or else as each person's first appear."""
     if (column := sheet.find("episode", SPELLINGS["episode"])) is None:
         return np.zeros(len(sheet), np.int64)
     codes, names = sheet.distinct(column)
-    return np.lexsort((names, [len(name) for name in names])).argsort()[codes]
+    numbered = [re.fullmatch(r"(\D*)(\d{1,18})", name) for name in names]
+    if len({each and each[1] for each in numbered}) == 1 and all(numbered):
+        return np.argsort([int(each[2]) for each in numbered if each]).argsort()[codes]
+    own = person.astype(np.int64) * len(names) + codes
+    _, first, which = np.unique(own, return_index=True, return_inverse=True)
+    return first[which]
 
 
 def _match(sheet: Sheet, column: int, ids: list[str], cohort_ids: list[str]) -> None:

@@ -45,12 +45,11 @@ def read_log(source: Any, layout: Layout, mapping: dict[str, Any], noop: Any, na
     pair = np.where((state == NONE) | (mindset == NONE), NONE, state * len(mindsets) + mindset)[
         order
     ]
+    offered = (state != NONE) & (mindset != NONE) & (action != NONE)
     action, column = action[order], table.column("available")
-    chose = (
-        (pair != NONE)
-        & (action != NONE)
-        & (True if column is None else sheet.truths(column)[order])
-    )
+    if column is not None:
+        offered[offered.copy()] = sheet.keep(offered).truths(column)
+    chose = offered[order]
     next_pair = np.where(continues, np.roll(pair, -1), NONE)
     if not chose.any():
         raise sheet.fault("every row is unavailable or incomplete. Check its columns.")

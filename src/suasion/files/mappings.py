@@ -18,7 +18,7 @@ from suasion.files.columns import SPELLINGS
 from suasion.files.documents import read_document
 from suasion.files.numerals import BLANKS
 from suasion.files.schemas import MappingFile, checked
-from suasion.files.sheet import Sheet, by_spelling, whole
+from suasion.files.sheet import Sheet, by_spelling, fold, whole
 from suasion.fitting.logs.tallies import NONE
 
 _MOST_LABELS = 100_000
@@ -146,7 +146,7 @@ class Mapped:
 
 def action_named(actions: Any, given: Any, what: str) -> Any:
     known = by_spelling(Labels("action", actions))
-    for text in (str(given), str(given).casefold(), whole(str(given))):
+    for text in (str(given), fold(str(given)), whole(str(given))):
         if text in known:
             return actions[known[text]]
     raise InputError(f"{what}, {given!r}, is never taken in the log. {suggestion(given, actions)}")

@@ -61,11 +61,14 @@ def people_by_row(
     REDCap gives a person a row for each event, which is blank where the questions weren't asked.
     """
     kept, column = np.ones(len(sheet), np.bool_), sheet.find("id", SPELLINGS["id"])
+    if column is not None and answered.any() and not answered.all():
+        owner, names = sheet.distinct(column)
+        kept = answered | np.array(list(map(bool, names)))[owner]  # a row of units is nobody
     if column is not None and sheet.find("sitting", SPELLINGS["sitting"]) is not None:
         owner, names = sheet.distinct(column)
         chosen = np.unique(owner, return_index=True)[1]
         chosen[owner[answered]] = np.flatnonzero(answered)
-        kept = answered | (chosen[owner] == np.arange(len(sheet)))
+        kept &= answered | (chosen[owner] == np.arange(len(sheet)))
         within = 0 if arm is None else sheet.folded(arm)[0].astype(np.int64)
         _refuse_mixed_sittings(sheet, owner + len(names) * within, answered)
     sheet, arms = sheet.keep(kept), None

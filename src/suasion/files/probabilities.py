@@ -15,7 +15,9 @@ from suasion.influence.model import Frame
 
 _BEYOND_CHANCE = 4.5  # standard errors
 _BINS = 10
-_SAY_WHICH = "Say what they are for in a --mapping file: probability: {column: NAME, of: "
+_SAY_WHICH = (
+    "If they are right, say what they are for in a --mapping file: probability: {column: NAME, of: "
+)
 
 
 def read_probabilities(table: Mapped, rows: Ints, cell: Ints, frame: Frame) -> Floats | None:
@@ -43,10 +45,14 @@ def read_probabilities(table: Mapped, rows: Ints, cell: Ints, frame: Frame) -> F
                 f"The probabilities were read as those of {frame.actions[1 - frame.noop]}, which "
                 "is what the choices bear out."
             )
-        elif len(frame.actions) > 2 and logged.all() and not _add_up(logged, pair, action):
+        elif (
+            len(frame.actions) > 2
+            and logged.all()
+            and _are_any_prompts(logged, pair, action, frame.noop)
+        ):
             raise fault(
                 "these don't fit how often each action was taken. Each must be the chance of that "
-                f"row's own action, and not of any prompt. If they are: {_SAY_WHICH}taken}}."
+                f"row's own action, and not of any prompt. {_SAY_WHICH}taken}}."
             )
     if (taken == 0).any():
         raise fault(
@@ -90,11 +96,17 @@ def _misfit(chance: Floats, sent: Flags) -> Floats:
     return excess / np.sqrt(sums(band, chance * (1 - chance)) + 1)
 
 
-def _add_up(logged: Floats, pair: Ints, action: Ints) -> bool:
-    """Weighted by their inverses, one action's rows stand for all in which it was on offer."""
+def _are_any_prompts(logged: Floats, pair: Ints, action: Ints, noop: int) -> bool:
+    """Weighted by their inverses, one action's rows stand for all in which it was on offer.
+
+    They can't stand for more. They stand for fewer if it was sometimes withheld, so that counts
+    only if the chances also match how often some prompt was sent.
+    """
     totals = sums(action, 1 / logged)
     slack = _BEYOND_CHANCE * np.sqrt(sums(action, (1 - logged) / logged**2)) + 0.2 * len(logged)
     seen = np.zeros((len(totals), pair.max() + 1), np.bool_)
     seen[action, pair] = True
     offered = seen @ np.bincount(pair[logged < 1], minlength=seen.shape[1])
-    return bool(((offered - slack <= totals) & (totals <= len(logged) + slack)).all())
+    short = (totals < offered - slack).any() and _misfit(logged, action != noop).max() < 3
+    short &= len(logged) >= 300  # in fewer rows, a rare action's absence looks the same
+    return bool(short or (totals > len(logged) + slack).any())

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from suasion.core.labels import suggestion
-from suasion.files.columns import spelling
+from suasion.files.columns import SPELLINGS, spelling
 from suasion.files.sheet import Sheet, as_numpy, whole
 
-_SUMMARIES = pa.array(["total", "totals", "sum", "grand total", "mean", "average"])
+_SUMMARIES = {"total", "totals", "sum", "grand total", "mean", "average", "median"}
 _PREVIEWS = {
     "distributionchannel": {"preview", "test"},
     "status": {"survey preview", "survey test"},
@@ -18,7 +17,7 @@ _PREVIEWS = {
 
 
 def data_rows(sheet: Sheet) -> Sheet:
-    return _asked_for(_without_previews(_below_the_headers(sheet)))
+    return _asked_for(_without_previews(_without_summary(_below_the_headers(sheet))))
 
 
 def _below_the_headers(sheet: Sheet) -> Sheet:
@@ -40,11 +39,17 @@ def _below_the_headers(sheet: Sheet) -> Sheet:
             extra = row + 1
     if extra:
         sheet = replace(sheet.keep(np.arange(len(sheet)) >= extra), captions=head[0])
-    if len(sheet) > 1:
-        last = [column[-1].as_py().casefold().rstrip(":") for column in sheet.columns]
-        for column, cell in enumerate(last):
-            if cell in _SUMMARIES and cell not in pc.utf8_lower(sheet.columns[column][:-1]):
-                raise sheet.fault("this is a summary, not data. Remove it.", column, len(sheet) - 1)
+    return sheet
+
+
+def _without_summary(sheet: Sheet) -> Sheet:
+    ids = {spelling(name) for name in SPELLINGS["person"]}
+    for column, cells in enumerate(sheet.columns if len(sheet) > 1 else ()):
+        if column and spelling(sheet.names[column]) not in ids:
+            continue
+        summary = cells[-1].as_py().casefold().rstrip(":") in _SUMMARIES
+        if summary and pc.index(cells, cells[-1]).as_py() == len(sheet) - 1:
+            raise sheet.fault("this is a summary, not data. Remove it.", column, len(sheet) - 1)
     return sheet
 
 

@@ -1,6 +1,7 @@
 """A user's table, as columns of text that know where each cell came from."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -26,10 +27,19 @@ def whole(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
+def fold(text: str) -> str:
+    """Reduce a label to what its typed forms share.
+
+    >>> fold("Keen.") == fold("\N{FULLWIDTH LATIN SMALL LETTER K}een")
+    True
+    """
+    return re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", text).casefold())
+
+
 def by_spelling(labels: Labels) -> dict[str, int]:
-    """Index labels as they are written, and in lower case where that is unambiguous."""
+    """Index labels as they are written, and folded where that is unambiguous."""
     exact = {str(label): position for position, label in enumerate(labels)}
-    folded = {text.casefold(): position for text, position in exact.items()}
+    folded = {fold(text): position for text, position in exact.items()}
     return (folded if len(folded) == len(exact) else {}) | exact
 
 
@@ -88,23 +98,21 @@ class Sheet:
         return as_numpy(encoded.indices, np.int32), encoded.dictionary.to_pylist()
 
     def folded(self, column: int) -> tuple[Ints, list[str]]:
-        """The same, where texts that differ only in letter case take their commonest form."""
+        """The same, where texts that `fold` alike take their commonest form."""
         codes, texts = self.distinct(column)
         forms: dict[str, str] = {}
         for index in np.argsort(-np.bincount(codes), kind="stable").tolist():
-            forms.setdefault(texts[index].casefold(), texts[index])
+            forms.setdefault(fold(texts[index]), texts[index])
         if len(forms) == len(texts):
             return codes, texts
         positions = {key: position for position, key in enumerate(forms)}
-        return np.array([positions[text.casefold()] for text in texts])[codes], [*forms.values()]
+        return np.array([positions[fold(text)] for text in texts])[codes], [*forms.values()]
 
     def positions(self, column: int, labels: Labels, blank: int) -> Ints:
         """Return each cell's position among known labels."""
         codes, texts = self.distinct(column)
         known = dict.fromkeys(BLANKS, blank) | by_spelling(labels)
-        found = [
-            known.get(text, known.get(text.casefold(), known.get(whole(text)))) for text in texts
-        ]
+        found = [known.get(text, known.get(fold(text), known.get(whole(text)))) for text in texts]
         if None in found:
             text = texts[code := found.index(None)]
             problem = f"unknown {labels.kind} {text!r}. {suggestion(text, labels)}"

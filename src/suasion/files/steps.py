@@ -12,10 +12,14 @@ from suasion.files.sheet import Sheet, as_numpy
 _DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d|\d\d?([-/.])\w{1,3}\2\d\d(\d\d)?\b")
 
 
+def is_dated(sheet: Sheet, column: int) -> bool:
+    return bool(len(sheet) and _DATE.match(sheet.columns[column][0].as_py()))
+
+
 def read_steps(sheet: Sheet, column: int) -> Floats:
     """Dates count in days."""
     cells = sheet.columns[column]
-    if not len(sheet) or not _DATE.match(cells[0].as_py()):
+    if not is_dated(sheet, column):
         return sheet.numbers(column)
     try:
         moments = pc.cast(pc.replace_substring_regex(cells, "Z$", ""), pa.timestamp("us"))

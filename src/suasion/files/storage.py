@@ -54,7 +54,8 @@ def write(location: Location, content: bytes, inputs: Iterable[Path] = ()) -> Pa
 
 
 def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    target = path.resolve()  # which exists even if the path goes through a folder that doesn't
+    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
         raise InputError(f"{path} is an input, and won't be overwritten. Choose another name.")
 
 

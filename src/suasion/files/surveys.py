@@ -30,15 +30,21 @@ def open_survey(source: Any, layout: Layout) -> Sheet:
 
 def holds_a_questionnaire(sheet: Sheet, items: Questionnaire) -> bool:
     """Say whether the rows refer to items, and don't spell out their own offers."""
-    offers = sheet.find("later_amount", SPELLINGS["later_amount"]) is not None
-    return _is_wide(sheet, items) or (
-        not offers and sheet.find("item", SPELLINGS["item"]) is not None
-    )
+    return _is_wide(sheet, items) or (not _has(sheet, "later_amount") and _has(sheet, "item"))
 
 
 def _is_wide(sheet: Sheet, items: Questionnaire) -> bool:
+    """A table with a row for each answer may also carry the numbered items of another scale."""
+    asks = _has(sheet, "item") or (_has(sheet, "sooner_amount") and _has(sheet, "later_amount"))
+    answers = any(_has(sheet, role) for role in ("chose_later", "chose_sooner", "answer"))
+    if asks and answers and "items" not in sheet.layout.columns:
+        return False
     families = _numbered_columns(sheet).values()
     return bool(_columns_by_wording(sheet, items)) or any(2 * len(f) > len(items) for f in families)
+
+
+def _has(sheet: Sheet, role: str) -> bool:
+    return sheet.find(role, SPELLINGS[role]) is not None
 
 
 def read_survey(sheet: Sheet, items: Questionnaire, arm: int | None = None) -> Survey:

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from suasion.core.errors import InputError
 from suasion.core.labels import listing, suggestion
 from suasion.files.columns import spelling
-from suasion.files.delimited import HEAD_ROWS, HeaderScore, split_text
+from suasion.files.delimited import split_text
+from suasion.files.headers import HEAD_ROWS, Recogniser, find_header
 from suasion.files.layout import Layout
 from suasion.files.rows import data_rows
 from suasion.files.sheet import Sheet
@@ -26,26 +27,24 @@ MAX_WORKBOOK_BYTES = 2**30  # unzipped
 
 
 def read_table(
-    source: Any, layout: Layout, expected: Callable[[str], bool], *, may_be_empty: bool = False
+    source: Any, layout: Layout, expected: Recogniser, *, may_be_empty: bool = False
 ) -> Sheet:
-    """Open a table. Its header is the row with the most cells that ``expected`` recognises."""
+    """Open a table. ``expected`` knows its usual headings."""
     named = {spelling(name) for name in (*layout.columns.values(), *layout.where)}
 
-    def score(cells: list[str]) -> tuple[int, ...]:
-        known = {cell for cell in cells if spelling(cell) in named or expected(cell)}
-        # Capped, so that of two rows which are both plainly headers the first wins.
-        return min(len(known), 14), sum(bool(cell.strip()) for cell in cells) * (not known)
+    def recognises(cell: str) -> bool:
+        return spelling(cell) in named or expected(cell)
 
     on_disk = isinstance(source, str) or hasattr(source, "__fspath__")
     name, separator = str(source) if on_disk else "The table", ","
     suffix = Path(source).suffix.lower() if on_disk else ""
     try:
         if isinstance(source, io.StringIO):
-            header, columns, rows, separator = split_text(source.getvalue(), score)
+            header, columns, rows, separator = split_text(source.getvalue(), recognises)
         elif not on_disk:
             header, columns, rows = _from_frame(source)
         elif suffix in (".xlsx", ".xlsm"):
-            header, columns, rows = _from_workbook(Path(source), layout.sheet, score)
+            header, columns, rows = _from_workbook(Path(source), layout.sheet, recognises)
         elif suffix in (".parquet", ".pq"):
             header, columns, rows = _from_parquet(Path(source))
         elif suffix == ".json":
@@ -53,7 +52,9 @@ def read_table(
         elif suffix in (".xls", ".ods", ".sav", ".dta", ".rds", ".numbers"):
             raise InputError(f"{suffix} files can't be read. Save it as CSV or xlsx.")
         else:
-            header, columns, rows, separator = split_text(read_text(Path(source), MAX_BYTES), score)
+            header, columns, rows, separator = split_text(
+                read_text(Path(source), MAX_BYTES), recognises
+            )
     except InputError as error:
         raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
     header = [cell.strip() for cell in header]
@@ -138,22 +139,22 @@ def _from_json(path: Path) -> tuple[list[str], list[Any], Any]:
 
 
 def _from_workbook(
-    path: Path, wanted: str | None, score: HeaderScore
+    path: Path, wanted: str | None, recognises: Recogniser
 ) -> tuple[list[str], list[Any], Any]:
     sheets = _workbook_cells(read_bytes(path, MAX_BYTES))
     if wanted is not None and wanted not in sheets:
         raise InputError(f"there is no sheet {wanted!r}. {suggestion(wanted, sheets)}")
     best = {
-        name: max((score(cells), -row) for row, cells in enumerate(rows[:HEAD_ROWS]))
+        name: find_header(rows[:HEAD_ROWS], recognises)
         for name, rows in sheets.items()
         if rows and wanted in (None, name)
     }
     if not best:
         raise InputError("it is empty. Export it again.")
-    top = max(rating[0] for rating, _ in best.values())
-    if len(fitting := [name for name, (rating, _) in best.items() if rating[0] == top]) > 1:
+    top = max(header.known for header in best.values())
+    if len(fitting := [name for name, header in best.items() if header.known == top]) > 1:
         raise InputError(f"the data could be in {listing(fitting)}. Choose one with --sheet.")
-    rows, at = sheets[fitting[0]], -best[fitting[0]][1]
+    rows, at = sheets[fitting[0]], best[fitting[0]].row
     width = max(map(len, rows))
     header, *body = (cells + [""] * (width - len(cells)) for cells in rows[at:])
     columns = [pa.array([cells[i] for cells in body], pa.string()) for i in range(width)]

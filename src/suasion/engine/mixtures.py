@@ -1,15 +1,17 @@
 """The best mixture of policies under floors on several totals, by column generation."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from suasion.core.arrays import Floats
-from suasion.engine.simplex import PRECISION, Simplex, Unsolved
+from suasion.engine.simplex import PRECISION, Simplex, Unsolved, Vertex
 
 Plan = TypeVar("Plan")
 _SMOOTHING = 0.35
+_EASINGS = PRECISION * np.array([0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100])
 
 
 class Floors(NamedTuple):
@@ -33,6 +35,39 @@ class Mixture(NamedTuple):
     @property
     def exact(self) -> bool:
         return self.upper - self.value <= PRECISION
+
+
+class _Master:
+    """The linear programme that mixes the policies held."""
+
+    def __init__(self, weights: Floats, floors: Floors, evenly: Floats | None) -> None:
+        self._terms, self._easings = (weights, floors, evenly), iter(_EASINGS)
+        self._begin(0.0)
+
+    def _begin(self, easing: float) -> None:
+        _, floors, evenly = self._terms
+        least = np.append(0 * floors.least - easing, 1.0)  # the last row makes the shares total 1
+        most = np.append(np.full(len(floors.least), np.inf), 1)
+        self._simplex, self._added = Simplex(least, most, presolve="off"), 0
+        lift, limit = (0 * floors.least, 0.0) if evenly is None else (evenly, np.inf)
+        self._simplex.add(1.0, -np.append(lift, 0)[:, None], -limit, limit)
+
+    def solve(self, totals: list[Floats]) -> Vertex:
+        """Floors that lie on the frontier leave the solver no room. If it fails, ease them."""
+        weights, floors, _ = self._terms
+        while True:
+            new, self._added = np.array(totals[self._added :]), len(totals)
+            # Measured from the floors, nearly equal policies keep more of their digits.
+            spare = floors.sums @ new.T - floors.least[:, None]
+            self._simplex.add(new @ weights, np.vstack([spare, np.ones(len(new))]))
+            with suppress(Unsolved):
+                if (best := self._simplex.solve()) is not None:
+                    return best
+            if (easing := next(self._easings, None)) is None:
+                raise Unsolved(
+                    "Rounding hides whether any policy meets the floors. Shorten the horizon."
+                )
+            self._begin(easing)
 
 
 class Mixer(Generic[Plan]):
@@ -59,16 +94,9 @@ class Mixer(Generic[Plan]):
 
         Some mixture of the policies held must meet the floors. Stop early at ``enough``.
         """
-        least = np.append(floors.least, 1.0)  # the last row makes the shares total 1
-        master = Simplex(least, np.append(np.full(len(floors.least), np.inf), 1), presolve="off")
-        lift, limit = (0 * floors.least, 0.0) if evenly is None else (evenly, np.inf)
-        master.add(1.0, -np.append(lift, 0)[:, None], -limit, limit)
-        upper, centre, added = np.inf, None, 0
+        master, upper, centre = _Master(weights, floors, evenly), np.inf, None
         while True:
-            new, added = np.array(self.totals[added:]), len(self.totals)
-            master.add(new @ weights, np.vstack([floors.sums @ new.T, np.ones(len(new))]))
-            if (best := master.solve()) is None:
-                raise Unsolved("No mixture of the policies held meets the floors.")
+            held, best = len(self.totals), master.solve(self.totals)
             value, duals = best.value, best.prices[:-1].clip(min=0)
             # Prices near the best so far damp the swings that make column generation slow.
             damped: list[Floats] = (
@@ -83,11 +111,13 @@ class Mixer(Generic[Plan]):
                 spare = floors.sums @ totals - floors.least
                 if (bound := float(weights @ totals + trial @ spare)) < upper:
                     upper, centre = bound, trial
-                if weights @ totals + duals @ spare > value + PRECISION / 10:
+                # A policy that is already held can look better only by rounding.
+                new = np.abs(self.totals - totals).max(axis=1).min() > PRECISION / 100
+                if new and weights @ totals + duals @ spare > value + PRECISION / 10:
                     self.policies.append(policy)
                     self.totals.append(totals)
                     break
-            if added == len(self.totals):
+            if held == len(self.totals):
                 shares = best.amounts[1:].clip(min=0)
                 shares /= shares.sum()
                 prices = weights + (duals if centre is None else centre) @ floors.sums

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suasion.core.arrays import Floats
+from suasion.core.errors import ConvergenceError
 
 # What HiGHS can be held to, on programmes whose coefficients are of order 1.
 PRECISION = 1e-9
@@ -17,7 +18,7 @@ _OPTIONS = {
 }
 
 
-class Unsolved(ArithmeticError):
+class Unsolved(ConvergenceError):
     """The solver ran out of time or of digits."""
 
 

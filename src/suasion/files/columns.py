@@ -21,7 +21,7 @@ _NAMES = {
     "answer": "response choice chosen resp R value",
     "arm": "group condition treatment cond",
     "sitting": "timepoint redcap_event_name event_name wave visit session phase occasion",
-    "delay_unit": "delay_units time_unit time_units",
+    "delay_unit": "delay_units",
     "indifference": "indiff indifference_point indiff_point ip indiffpoint subjective_value sv "
     "value",
     "episode": "session",

@@ -46,7 +46,8 @@ _PHRASE = re.compile(
 _IN_HEADING = [
     re.compile(each)
     for each in (
-        rf"(?<![\d.])(?:\d+(?:\.\d+)?|\b(?:{'|'.join(_COUNTS)})) *(?:{_UNIT}|d)\b|\btomorrow\b",
+        rf"(?:(?<![\d.])\d+(?:\.\d+)?|\b(?:{'|'.join(_COUNTS)})) *(?:{_UNIT}|[dhwmy])\b",
+        r"\btomorrow\b",
         rf"\b{_UNIT} *\d+(?:\.\d+)?\b",
         r"\d+(?:\.\d+)?(?=\D*$)",
     )
@@ -133,16 +134,18 @@ def _scaled(sheet: Sheet, column: int, unit: str) -> Floats:
 
 
 def days_in_unit(sheet: Sheet, unit: str) -> Floats:
-    """For each row, by a column of units if there is one. A plain "unit" may be money's."""
-    surely = sheet.find("delay_unit", SPELLINGS["delay_unit"])
-    units = sheet.find("delay_unit", ["unit", "units"]) if surely is None else surely
-    if units is not None:
-        codes, texts = sheet.distinct(units)
-        days = [days_in_phrase(f"1 {text or unit}") for text in texts]
-        if None not in days:
-            return np.array(days)[codes]
-        if surely is not None or any(own and text for own, text in zip(days, texts, strict=True)):
-            text = texts[code := days.index(None)]
-            problem = f"{text!r} is not a unit of time. {suggestion(text, DAYS_IN)}"
-            raise sheet.fault(problem, units, int((codes == code).argmax()))
-    return np.full(len(sheet), DAYS_IN[unit])
+    """For each row, by a column of units if there is one."""
+    surely, usual = sheet.find("delay_unit", SPELLINGS["delay_unit"]), DAYS_IN[unit]
+    units = sheet.find("delay_unit", ["unit", "units", "time_unit"]) if surely is None else surely
+    if units is None:
+        return np.full(len(sheet), usual)
+    codes, texts = sheet.distinct(units)
+    days = [days_in_phrase(f"1 {text}") if text else usual for text in texts]
+    # A vaguely named column may be of currencies, or of the unit of reaction times.
+    if surely is None and {*days} <= {None, usual, DAYS_IN["seconds"]}:
+        return np.full(len(sheet), usual)
+    if None in days:
+        text = texts[code := days.index(None)]
+        problem = f"{text!r} is not a unit of time. {suggestion(text, DAYS_IN)}"
+        raise sheet.fault(problem, units, int((codes == code).argmax()))
+    return np.array(days)[codes]

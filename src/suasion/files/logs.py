@@ -31,7 +31,7 @@ def read_log(source: Any, layout: Layout, mapping: dict[str, Any], noop: Any, na
     sheet = read_table(
         source, layout, lambda heading: is_usual(heading) or spelling(heading) in named
     )
-    table = Mapped(sheet, mapping)
+    table = Mapped(sheet, mapping, str(noop))
     person, ids = sheet.labels(table.required("person"), "person")
     order, opens, continues = _sequence(table, person)
     (state, states), (mindset, mindsets), (action, actions) = map(

@@ -59,6 +59,7 @@ class Mapped:
 
     sheet: Sheet
     mapping: dict[str, Any]
+    noop: str
 
     def option(self, role: str, key: str, default: Any = None) -> Any:
         return self.mapping.get(role, [{}])[0].get(key, default)
@@ -109,9 +110,8 @@ class Mapped:
     def _plain(self, column: int, role: str) -> tuple[Ints, list[str]]:
         codes, texts = self.sheet.folded(column)
         # "none" is blank in a column of numbers, but a likely name for an action or a state.
-        texts = [
-            "" if t.casefold() in BLANKS and t.casefold() != "none" else whole(t) for t in texts
-        ]
+        blanks = {*BLANKS} - {"none", self.noop.casefold() if role == "action" else None}
+        texts = ["" if text.casefold() in blanks else whole(text) for text in texts]
         names = sorted(set(texts) - {""}, key=lambda text: (len(text) * text.isdecimal(), text))
         fractions = sum(
             text.lstrip("-").replace(".", "", 1).replace(",", "", 1).isdecimal()

@@ -30,7 +30,8 @@ def open_points(source: Any, layout: Layout) -> Sheet:
 
 def read_points(sheet: Sheet, amount: float | None) -> tuple[Points, str]:
     """Also return the unit of the delays."""
-    wide = {} if delay_column(sheet, "later_delay") is not None else _delay_columns(sheet)
+    point = sheet.find("indifference", SPELLINGS["indifference"])
+    wide = _delay_columns(sheet) if None in (point, delay_column(sheet, "later_delay")) else {}
     if wide:
         columns, unit = list(wide), unit_of(sheet)
         days = np.column_stack([*wide.values()])

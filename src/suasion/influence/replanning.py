@@ -42,20 +42,20 @@ class Openings(NamedTuple):
     chances: Floats  # under one of them
     free: bool = True  # every mixture of the allowed actions is known to be optimal
     only: bool = False  # no other chances are
+    exact: bool = True  # these chances are, and no other action is
 
 
 def replanned(objective: Objective, depth: Setting, episode: Setting) -> tuple[Optima, Flags]:
     """Return the replanning policies over an episode, and their actions in each pair reached."""
     model = depth.model
     solve = _all_at_once if objective.stationary else _pair_by_pair
-    allowed, chances, free, only = solve(objective, depth, episode.horizon)
+    allowed, chances, free, only, exact = solve(objective, depth, episode.horizon)
     graph = replace(episode.graph, allowed=[allowed] * episode.horizon)
     policy = Policy.on(graph, [chances] * episode.horizon).simplified()
     value = objective.value(episode, policy)
     reached = np.any(graph.reachable()[:-1], axis=0)
-    optima = Optima(
-        (value, value), policy, [graph] if free else None, attained=free or only, only=only
-    )
+    graphs, firsts = [graph] if free else None, all_first_actions([graph])
+    optima = Optima((value, value), policy, graphs, None, firsts, attained=exact, only=only)
     return optima, allowed & reached[:, None] & model.available
 
 
@@ -68,7 +68,7 @@ def _all_at_once(objective: Objective, depth: Setting, steps: int) -> Openings:
 
 
 def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> Openings:
-    model, free, only = depth.model, True, True
+    model, free, only, exact = depth.model, True, True, True
     allowed, chances = np.zeros_like(model.available), np.zeros(model.available.shape)
     most = int(
         depth.budget.effort * _MAX_WORK / (depth.horizon * (len(model.rows.successor) + 2000))
@@ -78,7 +78,7 @@ def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> Openings:
         reached = np.any(replace(graph, allowed=[allowed] * steps).reachable()[:-1], axis=0)
         if not len(new := np.flatnonzero(reached & ~allowed.any(axis=1))):
             chances[~reached, model.noop] = 1
-            return Openings(allowed, chances, free, only)
+            return Openings(allowed, chances, free and exact, only and exact, exact)
         if reached.sum() > max(most, 8):
             raise InputError(
                 f"Replanning under {objective.name} solves each (state, mindset) separately, and "
@@ -89,15 +89,16 @@ def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> Openings:
             here = replace(depth, model=model.starting(*model.labels_of(pair)))
             optima = objective.solve(here)
             most_of = _highest_chances(here, optima)
-            free &= min(most_of.values(), default=0) > 1 - _SLACK
-            only &= 0 < sum(most_of.values()) < 1 + _SLACK
+            free &= all(most > 1 - _SLACK for most in most_of.values())
+            only &= sum(most_of.values()) < 1 + _SLACK
+            exact &= optima.exact and bool(most_of)
             chances[pair] = next(optima.policy.flows())[pair]
             allowed[pair] = chances[pair] > 0
             allowed[pair, list(most_of)] = True
 
 
 def _highest_chances(setting: Setting, optima: Optima) -> dict[int, float]:
-    """Return the most that an optimum gives each first action, or nothing if that isn't known.
+    """Return each optimal first action with the most that an optimum gives it, NaN if unknown.
 
     Floors can call for one exact mixture, and then its actions are not ties.
     """
@@ -109,4 +110,4 @@ def _highest_chances(setting: Setting, optima: Optima) -> dict[int, float]:
             return (
                 Programme(setting, optima.graphs[0]).require_values(optima.floors).first_chances()
             )
-    return {}
+    return dict.fromkeys(actions, np.nan)

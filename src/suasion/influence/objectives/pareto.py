@@ -141,13 +141,16 @@ class NashBargain(ParetoUD):
             int(can_gain.sum()),
             np.mean([frontier.padded(each) for each in points], axis=0),
         )
+        useful, product = shares > 0, -np.inf
         while True:  # Frank-Wolfe, with a full correction at each turn
-            held = len(frontier.totals)
-            shares = _bargain(np.array(frontier.totals), can_gain, frontier.padded(shares))
+            shares = frontier.padded(shares)
+            shares[useful] = _bargain(np.array(frontier.totals)[useful], can_gain, shares[useful])
             gains = shares @ frontier.totals
             slopes = np.divide(1, count * gains, out=np.zeros_like(gains), where=can_gain)
             tangent = frontier.maximise(slopes / slopes.max(), desirable)
-            if len(frontier.totals) == held:
+            useful = frontier.padded(shares) + tangent.shares > 0
+            before, product = product, np.log(gains[can_gain]).sum()
+            if product <= before + 1e-14:
                 break
         # By the inequality of means, the tangent's optimum bounds the ratio to the best product.
         ceiling = self.measure(frontier.setting, gains * units) * tangent.upper * slopes.max()

@@ -7,7 +7,7 @@ were the policy's gives its null distribution, so the error rate is exact at any
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -144,7 +144,7 @@ def _compare_paths(
         if index < len(owners):
             family, episode = owners[index]
             codes, labels = views[family.view]
-            what = " and ".join(f"{labels[codes[episode, t]]} at step {t}" for t in family.steps)
+            what = _event([labels[code] for code in codes[episode]], family.steps)
         else:
             what = names[index - len(owners)]
         gap, width = gaps[index], widths[index]
@@ -177,6 +177,13 @@ def _compare_paths(
         paths[0],
         paths[1],
     )
+
+
+def _event(path: list[Any], steps: tuple[int, ...] | range) -> str:
+    if isinstance(steps, tuple):
+        return " and ".join(f"{path[step]} at step {step}" for step in steps)
+    runs = ((mindset, [*run][-1]) for mindset, run in groupby(steps, path.__getitem__))
+    return ", then ".join(f"{mindset} through step {last}" for mindset, last in runs)
 
 
 def _views(paths: Paths) -> Iterator[tuple[Ints, list[Any]]]:

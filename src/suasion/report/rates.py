@@ -36,7 +36,8 @@ def scores_document(scores: SurveyScores) -> Document:
         [Table("Each person", headers, rows, total_rows=len(scores.ids))],
         rate_charts(scores.k, scores.k_low, scores.k_high),
         [
-            "Unless you gave your own items, they are taken to be Kirby's 27, in his order.",
+            "Unless you gave your own items, they are taken to be the standard 27, in their usual "
+            "order.",
             MONEY_CAVEAT,
         ],
         {

@@ -111,7 +111,7 @@ def _main_result(found: Outcomes) -> Figure:
         [
             above("safe earns more than the hyperbolic model.", "reward", ("safe", "hyp-mcmc")),
             above(
-                "So do mean-hazard and learning-gamma.",
+                "mean-hazard and learning-gamma earn more than the hyperbolic model.",
                 "reward",
                 ("mean-hazard", "hyp-mcmc"),
                 ("learning-gamma", "hyp-mcmc"),
@@ -122,7 +122,9 @@ def _main_result(found: Outcomes) -> Figure:
                 "value_error",
                 ("safe", "hyp-mcmc"),
             ),
-            above("It misses more nudges than safe.", "missed", ("hyp-mcmc", "safe")),
+            above(
+                "The hyperbolic model misses more nudges than safe.", "missed", ("hyp-mcmc", "safe")
+            ),
             above(
                 "mean-hazard sends more extra nudges than safe.", "extra", ("mean-hazard", "safe")
             ),
@@ -199,7 +201,7 @@ def _by_distance(found: Outcomes) -> Figure:
             ),
             Claim.positive(
                 "Figure 5",
-                "The learnt factor passes safe's as it does.",
+                "The learnt factor passes safe's as the goal gets further.",
                 _slope(distance, learnt - safe_discount(k)),
             ),
         ],
@@ -249,12 +251,12 @@ def _estimators(run: Run) -> Figure:
             ),
             Claim.positive(
                 "Figure 6",
-                "With the true transitions it nears the oracle (within 0.05).",
+                "With the true transitions, the hyperbolic model is within 0.05 of the oracle.",
                 Estimate(0.05 - gap.mean, gap.se),
             ),
             Claim(
                 "Figure 6",
-                "It costs orders of magnitude more.",
+                "The hyperbolic model costs orders of magnitude more.",
                 verdict(cost >= 100),
                 f"500 samples cost {cost:.0f} times one factor",
             ),

@@ -54,7 +54,8 @@ def _rates(people):
 
 
 def _history(people):
-    rng, weeks = np.random.default_rng(0), [*suasion.load("physiotherapy").places]
+    rng = np.random.default_rng(0)
+    weeks = [*suasion.load("physiotherapy").places]
     step = np.tile(np.arange(8), people)
     columns = {
         "person": np.repeat(np.arange(people), 8),

@@ -73,7 +73,8 @@ def mdpsolver(work):
     import mdpsolver
 
     def listed(matrix, rewards):
-        rows, actions = list(pairwise(matrix.indptr.tolist())), rewards.shape[1]
+        rows = list(pairwise(matrix.indptr.tolist()))
+        actions = rewards.shape[1]
         flat = [
             [own[a:b] for a, b in rows] for own in (matrix.data.tolist(), matrix.indices.tolist())
         ]
@@ -114,9 +115,13 @@ def storm(work):
 
     if work.kind in ("many", "discounts"):
         return {}
-    (states, actions), keep = work.rewards.shape[-2:], work.discount or 1.0
-    matrix, tables = work.matrix(), work.rewards.reshape(-1, states * actions)
-    low, span, steps = tables.min(), np.ptp(tables), f"[C<={work.horizon}]"
+    (states, actions) = work.rewards.shape[-2:]
+    keep = work.discount or 1.0
+    matrix = work.matrix()
+    tables = work.rewards.reshape(-1, states * actions)
+    low = tables.min()
+    span = np.ptp(tables)
+    steps = f"[C<={work.horizon}]"
     absorbing = (
         matrix[np.arange(matrix.shape[0]), np.arange(matrix.shape[0]) // actions].A1 == 1
     ) & (keep < 1)
@@ -148,8 +153,10 @@ def storm(work):
             models.SparseModelComponents[float](builder.build(), labels, paid)
         )
         settings = stormpy.Environment()
-        solver, digits = settings.solver().min_max(), stormpy.Rational(precision)
-        solver.method, solver.precision = getattr(environments.MinMaxMethod, method), digits
+        solver = settings.solver().min_max()
+        digits = stormpy.Rational(precision)
+        solver.method = getattr(environments.MinMaxMethod, method)
+        solver.precision = digits
         solver.relative_termination_criterion = False
         settings.modelchecker().multi().precision = digits
         result = stormpy.model_checking(
@@ -174,18 +181,17 @@ def storm(work):
 def batched_numpy(work):
     def policy_iteration():
         models, states, _ = work.rewards.shape
-        policy, values, active = (
-            work.rewards.argmax(axis=2),
-            np.empty((models, states)),
-            np.arange(models),
-        )
+        policy = work.rewards.argmax(axis=2)
+        values = np.empty((models, states))
+        active = np.arange(models)
         while len(active):
             own = active[:, None], np.arange(states), policy[active]
             system = np.eye(states) - work.discount * work.transitions[own]
             values[active] = np.linalg.solve(system, work.rewards[own][..., None])[..., 0]
             ahead = np.einsum("bsat,bt->bsa", work.transitions[active], values[active])
             better = (work.rewards[active] + work.discount * ahead).argmax(axis=2)
-            changed, policy[active] = (better != policy[active]).any(axis=1), better
+            changed = (better != policy[active]).any(axis=1)
+            policy[active] = better
             active = active[changed]
         return values
 

@@ -25,7 +25,8 @@ def cautious(tasks=10_000):
     for seed in range(tasks):
         rng = np.random.default_rng([7, seed])
         task = suasion.random_task(rng, noise=rng.uniform(0.02, 0.3) * (seed % 4 == 0))
-        (k, factor), planner = suasion.random_person(rng), ("naive", "mixture")[seed // 4 % 2]
+        (k, factor) = suasion.random_person(rng)
+        planner = ("naive", "mixture")[seed // 4 % 2]
         gains = Truth.of(Person(task, planner), k, factor).advantages[0, : len(task.states)]
         for method in ("oracle", "cautious", "safe"):
             plan = suasion.plan(task, k=k, nudge_factor=factor, method=method, planner=planner)
@@ -71,8 +72,10 @@ def study():
             ),
         )
 
-    ours, rng = suasion.study_nudging(tasks=40, runs=1, methods=TABLE_1), np.random.default_rng(0)
-    subjects, began = [draw_subject(ours.design, index) for index in range(40)], time.perf_counter()
+    ours = suasion.study_nudging(tasks=40, runs=1, methods=TABLE_1)
+    rng = np.random.default_rng(0)
+    subjects = [draw_subject(ours.design, index) for index in range(40)]
+    began = time.perf_counter()
     theirs = [[plain_study.regret(name, *subject, rng) for name in TABLE_1] for subject in subjects]
     plain = (time.perf_counter() - began) * 5000 / 40
     table("Its speed", "Code", "Seconds", "Largest process, MB", "Mean regret on 40 tasks")
@@ -139,7 +142,8 @@ def adaptive():
 
 
 def _decision_times(task, seed):
-    env, learner = suasion.to_gymnasium(task, k=1), suasion.NudgeLearner(task, k=1, seed=seed)
+    env = suasion.to_gymnasium(task, k=1)
+    learner = suasion.NudgeLearner(task, k=1, seed=seed)
     for episode in range(50):
         state, over = env.reset(seed=episode)[1]["state"], False
         while not over:

@@ -35,7 +35,9 @@ def regret(method, task, k, factor, truth, rng):
     """Return one run's mean regret. Plans are remade only when something they rest on changes."""
     places, states = len(task.places), len(task.states)
     real = task.mdp.transitions.toarray().reshape(places, 2, places)
-    counts, picks, total = np.zeros_like(real), np.zeros((2, places, 2)), 0.0
+    counts = np.zeros_like(real)
+    picks = np.zeros((2, places, 2))
+    total = 0.0
     factors = {
         "safe": [[1 / (1 + k)], GRID[-1:]],
         "mean-hazard": [[np.exp(-k)], GRID[-1:]],
@@ -43,7 +45,9 @@ def regret(method, task, k, factor, truth, rng):
         "hyp-mcmc": (rng.random((2, 500)) ** [[k], [k * factor]]).clip(max=GRID[-1]),
         "learning-gamma": [GRID],
     }.get(method)
-    plan, stale, chosen = truth.plan[0] if method == "oracle" else np.ones(places), True, None
+    plan = truth.plan[0] if method == "oracle" else np.ones(places)
+    stale = True
+    chosen = None
     for _ in range(100):
         state = rng.choice(np.flatnonzero(truth.plan[0]))
         for step in range(100):
@@ -55,7 +59,9 @@ def regret(method, task, k, factor, truth, rng):
             if method == "learning-gamma":
                 fit = np.tensordot(picks, logs, ((1, 2), (1, 2)))
                 pair = [fit[0].argmax(), len(GRID) - 1 - fit[1, ::-1].argmax()]
-                stale, chosen, selves = stale or pair != chosen, pair, tables[0][pair]
+                stale = stale or pair != chosen
+                chosen = pair
+                selves = tables[0][pair]
             elif factors is not None and stale:
                 selves = np.array([each.mean(axis=0) for each in tables])
             if factors is not None and stale:
@@ -63,7 +69,8 @@ def regret(method, task, k, factor, truth, rng):
             nudged = int(rng.random() < plan[state])
             action = int(rng.random() < truth.choices[nudged, 0, state, 1])
             total += 0.99**step * max(0, (1 - 2 * nudged) * truth.advantages[0, state])
-            successor, stale = real[state, action].argmax(), not counts[state, action].any()
+            successor = real[state, action].argmax()
+            stale = not counts[state, action].any()
             counts[state, action, successor] += 1
             picks[nudged, state, action] += 1
             if (state := successor) >= states:

@@ -61,7 +61,8 @@ def slippery_grid(side, shuffled=True):
 def river(states):
     """Drifting pays a little at the mouth. Swimming up is slow, and pays well at the source."""
     here = np.arange(states)
-    down, up = (here - 1).clip(min=0), (here + 1).clip(max=states - 1)
+    down = (here - 1).clip(min=0)
+    up = (here + 1).clip(max=states - 1)
     rewards = np.zeros((states, 2))
     rewards[0, 0], rewards[-1, 1] = 0.005, 1
     return from_moves([(0, down, 1), (1, up, 0.6), (1, here, 0.35), (1, down, 0.05)], rewards, True)

@@ -68,7 +68,8 @@ def browser():
 def test_a_report_is_self_contained_and_shows_labels_as_text(kind, browser, tmp_path):
     address = REPORTS[kind](tmp_path).report(tmp_path / "report.html").as_uri()
     for width in (1280, 375):
-        page, events = browser.new_page(viewport={"width": width, "height": 800}), []
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        events = []
         for name in ("request", "console", "pageerror", "dialog"):
             page.on(name, lambda event, seen=events: seen.append(getattr(event, "url", event)))
         page.goto(address)

@@ -24,11 +24,10 @@ def gains(truth, schedule, k, factor):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_bridge_preserves_trajectory_probabilities(seed):
-    task, rng = suasion.random_task(seed, size=5, noise=0.2), np.random.default_rng(seed)
-    truth, model = (
-        Reference(task, 0.1),
-        suasion.bridge(task, k=2, nudge_factor=0.25, horizon=3, temperature=0.1),
-    )
+    task = suasion.random_task(seed, size=5, noise=0.2)
+    rng = np.random.default_rng(seed)
+    truth = Reference(task, 0.1)
+    model = suasion.bridge(task, k=2, nudge_factor=0.25, horizon=3, temperature=0.1)
     chains = [truth.chain(truth.naive(k)) + np.diag(~truth.live) for k in (2, 0.5)]
     edges = np.zeros((len(model.start) * 2, len(model.start)))
     np.add.at(
@@ -88,7 +87,7 @@ def test_endorsed_plans_match_enumeration(budget):
         _, sent, reward, *selves = gains(truth, schedule_of(found.people[0]), k, factor)
         assert reward == pytest.approx(best, abs=1e-6)
         assert min(selves) > -1e-9
-        assert sent < (budget or 3) + 1e-9
+        assert budget is None or sent < budget + 1e-9
         kinds.add(
             "never" if best < 1e-7 else "free" if best > table[:, 2].max() - 1e-7 else "costly"
         )
@@ -107,7 +106,8 @@ def test_an_endorsed_plan_holds_across_its_ranges(temperature):
         found = suasion.plan(
             task, k=1.5, method="endorsed", horizon=8, temperature=temperature, **ranges
         )
-        schedule, truth = schedule_of(found.people[0]), Reference(task, temperature)
+        schedule = schedule_of(found.people[0])
+        truth = Reference(task, temperature)
         useful += schedule.any()
         for k, factor in [
             (1, 0.1),

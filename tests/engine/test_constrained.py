@@ -9,12 +9,11 @@ from tests.engine.test_solving import random_arrays
 @pytest.mark.parametrize("seed", range(8))
 def test_column_generation_matches_the_occupancy_programme(seed):
     (transitions, own), steps = random_arrays(seed, 6), 4
-    mdp, rewards = (
-        suasion.MDP.from_arrays(transitions, own),
-        np.random.default_rng(seed).normal(size=(3, 6, 3)),
-    )
+    mdp = suasion.MDP.from_arrays(transitions, own)
+    rewards = np.random.default_rng(seed).normal(size=(3, 6, 3))
     uniform = suasion.occupancy(mdp, np.full((6, 3), 1 / 3), start=0, horizon=steps)
-    floors, weights = (rewards * uniform).sum(axis=(1, 2)), np.array([1, 0.1, 3])
+    floors = (rewards * uniform).sum(axis=(1, 2))
+    weights = np.array([1, 0.1, 3])
     balance = np.kron(np.eye(steps), np.repeat(np.eye(6), 3, 1)) - np.kron(
         np.eye(steps, k=-1), transitions.reshape(18, 6).T
     )

@@ -33,7 +33,8 @@ def test_a_tolerance_that_cannot_be_met_raises():
 @pytest.mark.parametrize(("size", "chance"), [("4x4", 14 / 17), ("8x8", 1)])
 def test_ties_in_frozen_lake_do_not_cycle(size, chance):
     table = gymnasium.make("FrozenLake-v1", map_name=size).unwrapped.P
-    transitions, rewards = np.zeros((len(table), 4, len(table))), np.zeros((len(table), 4))
+    transitions = np.zeros((len(table), 4, len(table)))
+    rewards = np.zeros((len(table), 4))
     for state, action in np.ndindex(rewards.shape):
         for probability, successor, reward, _ in table[state][action]:
             transitions[state, action, successor] += probability
@@ -55,7 +56,8 @@ def test_ties_in_frozen_lake_do_not_cycle(size, chance):
     ],
 )
 def test_bad_numbers_are_refused(form, row, reward, message):
-    transitions, rewards = np.array([[1.0, 0], row]), np.array([[0], [reward]])
+    transitions = np.array([[1.0, 0], row])
+    rewards = np.array([[0], [reward]])
     with pytest.raises(ModelError, match=message):
         MDP.from_arrays(form(transitions), rewards)
     with pytest.raises(ModelError, match=f"Model 0: .*{message}"):
@@ -106,3 +108,17 @@ def test_a_sparse_model_stays_sparse():
 def test_bad_questions_are_refused(question):
     with pytest.raises(InputError, match=r"discount|horizon"):
         solve(MDP.from_arrays(ring(2), np.zeros((2, 1))), **question)
+
+
+@pytest.mark.parametrize("seed", [2, 22])
+def test_ties_between_nearly_closed_groups_at_a_discount_near_one(seed):
+    rng, row = np.random.default_rng(seed), np.repeat(np.arange(900), 2)
+    stays, near = rng.random(1800) < 0.97, row // 36 * 4 + rng.integers(4, size=1800)
+    transitions = np.zeros((900, 100))
+    np.add.at(transitions, (row, np.where(stays, near, rng.integers(100, size=1800))), 0.5)
+    rewards = rng.integers(-2, 2, (100, 9))
+    found = solve(MDP.from_arrays(transitions, rewards), discount=0.9999)
+    taken = np.arange(100) * 9 + found.policy
+    exact = np.linalg.solve(np.eye(100) - 0.9999 * transitions[taken], rewards.ravel()[taken])
+    assert found.error_bound < 1e-6
+    np.testing.assert_allclose(found.values, exact, rtol=0, atol=1e-6)

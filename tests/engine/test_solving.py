@@ -121,7 +121,8 @@ def test_ties_are_kept_at_any_scale(scale, question):
 @pytest.mark.parametrize("states", [5, 90])
 def test_evaluation_and_occupancy_match_linear_algebra(states):
     transitions, rewards = random_arrays(3, states)
-    mdp, policy = MDP.from_arrays(transitions, rewards), np.full((states, 3), [0.2, 0.3, 0.5])
+    mdp = MDP.from_arrays(transitions, rewards)
+    policy = np.full((states, 3), [0.2, 0.3, 0.5])
     visits = np.linalg.inv(np.eye(states) - 0.9 * np.einsum("sa,sat->st", policy, transitions))
     values = visits @ (policy * rewards).sum(axis=1)
     assert evaluate(mdp, policy, discount=0.9) == pytest.approx(values, abs=1e-6)

@@ -11,7 +11,8 @@ from suasion.files.models import as_document
 from tests.exact_cases import CASES
 from tests.files.test_tables import DAMAGE, damaged
 
-FEED, TASK = suasion.example_text("clickbait"), suasion.example_text("procrastination")
+FEED = suasion.example_text("clickbait")
+TASK = suasion.example_text("procrastination")
 MODELS = [name for name, (kind, _) in suasion.examples().items() if kind != "table"]
 SAMPLES = Path(__file__).parent / "format_1"
 DOCS = Path(__file__).parents[2] / "docs"

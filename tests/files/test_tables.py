@@ -1,6 +1,7 @@
-"""Each way of saving a table gives the clean file's result, or a message that names the cause."""
+"""However a table is saved, it reads as the clean one does, or is refused with the reason."""
 
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -141,7 +142,8 @@ def test_a_reversed_coding_is_caught_from_the_answers():
 
 
 def test_delay_units_are_explicit():
-    clean, weeks = suasion.fit_indifference(POINTS).k, POINTS.eval("delay = delay / 7")
+    clean = suasion.fit_indifference(POINTS).k
+    weeks = POINTS.eval("delay = delay / 7")
     for found in (
         suasion.fit_indifference(weeks, delay_unit="weeks"),
         suasion.fit_indifference(weeks.rename(columns={"delay": "Delay (weeks)"})),
@@ -232,10 +234,11 @@ def damaged(content, damage):
 @pytest.mark.parametrize("reader", READERS)
 @given(damage=DAMAGE)
 def test_a_damaged_table_is_read_or_refused(reader, damage, tmp_path_factory):
-    (table, read), path = READERS[reader], tmp_path_factory.getbasetemp() / "damaged.csv"
+    (table, read) = READERS[reader]
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
     path.write_bytes(damaged(csv(table).encode(), damage))
     try:
         found = read(path)
     except suasion.InputError as error:
-        found = {"message": str(error)}
+        found = {"message": re.findall("damaged.csv|no-op|Nobody|No step", str(error))}
     assert all(len(column) for column in found.values())

@@ -7,12 +7,12 @@ import pandas as pd
 def choices(seed, people=300, trials=50, noise="difference", lapse=0.03, weight=None, shift=0.0):
     rng = np.random.default_rng(seed)
     k = np.exp(rng.normal(-4.5 + shift, 1.4, (people, 1)))
-    shape, weight = (people, trials), weight or (lambda k, days: 1 / (1 + k * days))
-    later, wait = rng.choice([40, 80, 120], shape), rng.choice([0, 0, 14], shape)
-    sooner, days = (
-        (later * rng.uniform(0.15, 0.98, shape)).round(),
-        wait + rng.choice([7, 30, 90, 180, 365], shape),
-    )
+    shape = (people, trials)
+    weight = weight or (lambda k, days: 1 / (1 + k * days))
+    later = rng.choice([40, 80, 120], shape)
+    wait = rng.choice([0, 0, 14], shape)
+    sooner = (later * rng.uniform(0.15, 0.98, shape)).round()
+    days = wait + rng.choice([7, 30, 90, 180, 365], shape)
     values = sooner * weight(k, wait), later * weight(k, days)
     lead = (
         (values[1] - values[0]) / 6
@@ -34,7 +34,8 @@ def choices(seed, people=300, trials=50, noise="difference", lapse=0.03, weight=
 
 
 def points(seed, people=300, noise=0.08):
-    rng, days = np.random.default_rng(seed), np.array([7, 30, 90, 180, 365, 730, 1825])
+    rng = np.random.default_rng(seed)
+    days = np.array([7, 30, 90, 180, 365, 730, 1825])
     k = np.exp(rng.normal(-5, 1.4, (people, 1)))
     values = (1 / (1 + k * days) + rng.normal(0, noise, (people, 7))).clip(0, 1).round(4)
     return pd.DataFrame(
@@ -49,11 +50,9 @@ def points(seed, people=300, noise=0.08):
 def log(seed, effect, people=40, steps=60, variation=0.1, through_state=False):
     """A prompt moves the chance of being keen next by ``effect``. Baselines differ."""
     rng = np.random.default_rng(seed)
-    lean, (state, keen), rows = (
-        rng.uniform(-variation, variation, people),
-        rng.integers(2, size=(2, people)),
-        [],
-    )
+    lean = rng.uniform(-variation, variation, people)
+    (state, keen) = rng.integers(2, size=(2, people))
+    rows = []
     for step in range(steps):
         chance = np.where(state, 0.6, 0.35)
         prompt = rng.random(people) < chance

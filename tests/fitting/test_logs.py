@@ -194,15 +194,13 @@ def test_ratings_supply_absent_judgements(tied_log):
 
 
 def test_comparisons_are_put_on_the_rewards_scale(tied_log):
-    rng, worth = (
-        np.random.default_rng(0),
-        {
-            ("home", "none"): 1,
-            ("home", "prompt"): 1.5,
-            ("work", "none"): 0.8,
-            ("work", "prompt"): 2,
-        },
-    )
+    rng = np.random.default_rng(0)
+    worth = {
+        ("home", "none"): 1,
+        ("home", "prompt"): 1.5,
+        ("work", "none"): 0.8,
+        ("work", "prompt"): 2,
+    }
     pairs = [(a, b) for a in worth for b in worth if a != b] * 800
     table = [
         ("flat", *a, *b, "first" if 3 * (worth[a] - worth[b]) > rng.logistic() else "other")
@@ -222,7 +220,8 @@ def test_comparisons_are_put_on_the_rewards_scale(tied_log):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_bounds_hold_the_truth_whatever_is_hidden(seed, tmp_path):
-    (moves, rewards, start), rng = random_arrays(2 * seed), np.random.default_rng(seed)
+    (moves, rewards, start) = random_arrays(2 * seed)
+    rng = np.random.default_rng(seed)
     labels = dict(zip(("states", "mindsets", "actions"), map(range, moves.shape), strict=False))
     model = suasion.DRMDP.from_arrays(moves, rewards[..., 0], noop=0, start=start, **labels)
     whole = as_document(model)
@@ -286,7 +285,8 @@ def test_a_small_log_never_gives_the_all_clear():
 
 def test_codes_for_missing_rewards_and_blank_actions():
     log = simulated.log(0, 0.2, people=6, steps=12)
-    hole, clean = log.index == 5, fit(log.assign(reward=log.reward.mask(log.index == 5))).columns()
+    hole = log.index == 5
+    clean = fit(log.assign(reward=log.reward.mask(log.index == 5))).columns()
     coded = log.assign(reward=log.reward.mask(hole, -999), action=log.action.replace("none", ""))
     mapping = {"action": {"column": "action", "blank": "none"}}
     with pytest.raises(suasion.InputError, match=r"missing: \[-999\]"):

@@ -21,7 +21,9 @@ def sampled(model, policy, horizon, **options):
 
 def returns(env, act, episodes):
     for episode in range(episodes):
-        (observation, _), total, over = env.reset(seed=episode), 0, False
+        (observation, _) = env.reset(seed=episode)
+        total = 0
+        over = False
         getattr(act, "reset", int)()
         while not over:
             observation, reward, ended, cut_short, _ = env.step(act(observation))
@@ -57,7 +59,8 @@ def test_returns_average_to_the_objectives_value(objective):
 
 def test_returns_to_the_ai_average_to_its_plans_reward():
     task = suasion.load("procrastination")
-    env, plan = suasion.to_gymnasium(task, k=1), suasion.plan(task, k=1).people[0]
+    env = suasion.to_gymnasium(task, k=1)
+    plan = suasion.plan(task, k=1).people[0]
     totals = np.array(
         list(returns(env, lambda place: int(task.places[place] in plan.nudge_states), 3000))
     )
@@ -159,3 +162,14 @@ def test_ending_episodes_sooner_is_not_influence(push, verdict):
     )
     assert (found.influences, found.p_value) == (verdict, 0.001)
     assert found.ended_early == pytest.approx((1 - 0.7**5, 1 - 0.95**5), abs=0.04)
+
+
+class MostlyZero(Drifting):
+    def step(self, push):
+        score = (self.rng.random() < 0.2) * (1 + self.rng.random() + push)
+        return np.array([score, 0, 0]), 0.0, False, False, {}
+
+
+def test_a_shift_among_the_few_who_are_not_at_zero():
+    found = suasion.audit_simulator(MostlyZero(), lambda _: 50, noop=0, mindset=sum, horizon=2)
+    assert found.influences == "yes"

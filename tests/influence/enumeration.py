@@ -14,7 +14,9 @@ CLOSE = 1e-8
 def random_arrays(seed):
     """Chances are halves and rewards small integers, so ties are frequent."""
     rng = np.random.default_rng(seed)
-    states, mindsets, actions = rng.integers(1, 3), rng.integers(2, 4), 2
+    states = rng.integers(1, 3)
+    mindsets = rng.integers(2, 4)
+    actions = 2
     pairs = states * mindsets
     transitions = np.zeros((pairs, actions, pairs))
     for pair, action in np.ndindex(pairs, actions):
@@ -50,7 +52,8 @@ class Enumeration:
         """List policies, each as its trajectories (s, m, a, s, m, a, ..., s, m) with chances."""
         branches = []
         for state, mindset in np.argwhere(chances).tolist():
-            here, chance = (*history, state, mindset), chances[state, mindset]
+            here = (*history, state, mindset)
+            chance = chances[state, mindset]
             if len(here) == 3 * self.horizon + 2:
                 branches.append([[(here, chance)]])
             else:
@@ -74,7 +77,9 @@ class Enumeration:
         return sum(chance * self.by_step(path).sum(axis=1) for path, chance in policy)
 
     def utility(self, name, path):
-        table, held, steps = self.by_step(path), path[1::3], range(self.horizon)
+        table = self.by_step(path)
+        held = path[1::3]
+        steps = range(self.horizon)
         if name == "natural_shifts":
             marginals = [
                 np.moveaxis(self.natural, t, 0).reshape(self.mindsets, -1).sum(1) for t in steps

@@ -65,7 +65,8 @@ def test_pareto_rules(seed):
     assert (found.value, found.total_gain) == pytest.approx((least, total), abs=1e-7)
     assert verdicts(found) == truth.verdicts(floors=[*floors, (truth.gains.sum(axis=1), total)])
 
-    names, desirable = ["pareto_ud:total", "pareto_ud:nash"], [(g, 0) for g in truth.gains.T]
+    names = ["pareto_ud:total", "pareto_ud:nash"]
+    desirable = [(g, 0) for g in truth.gains.T]
     others = suasion.audit(
         model, horizon=truth.horizon, objectives=names, weights={0: 3}
     ).objectives

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -114,7 +115,8 @@ def test_a_bad_observation_is_refused(step, message):
 
 @pytest.fixture
 def cohort_log():
-    task, rng = suasion.load("precommitment"), np.random.default_rng(0)
+    task = suasion.load("precommitment")
+    rng = np.random.default_rng(0)
     rows = [
         (name, *step)
         for name, k in (("007", 1), ("patient", 0.05))
@@ -161,3 +163,16 @@ def test_a_history_with_a_repeated_step_or_an_unknown_state_is_refused(cohort_lo
         suasion.plan(task, k=1, history=pd.concat([log, log[:1]]))
     with pytest.raises(suasion.InputError, match=r"row 1, column 'state'.*'outset'"):
         suasion.plan(task, k=1, history=log.replace("outset", "outsett"))
+
+
+def test_an_action_that_everyone_passes_up_is_no_shortcut():
+    task = suasion.load("physiotherapy")
+    steps = [
+        ("a", 0, step, state, 1, "exercise", following)
+        for step, (state, following) in enumerate(pairwise([*task.states, task.goal]))
+    ]
+    columns = ["person", "episode", "step", "state", "nudged", "action", "next_state"]
+    log = pd.DataFrame(steps, columns=columns)
+    found = suasion.plan(replace(task, rows=None), k=0.05, history=log)
+    assert found.people[0].goal_probability_unaided < 0.1
+    assert "too early" in repr(suasion.plan(replace(task, rows=None), k=0.05, history=log[:3]))

@@ -13,7 +13,8 @@ class Reference:
     """Arrays are (places, actions). Rates are per step."""
 
     def __init__(self, task, temperature=0.02):
-        self.task, self.temperature = task, temperature * task.goal_reward
+        self.task = task
+        self.temperature = temperature * task.goal_reward
         self.moves = task.mdp.transitions.toarray().reshape(*task.available.shape, -1)
         self.live = np.arange(len(task.places)) < len(task.states)
         self.closed = np.where(task.available, 0, -np.inf)
@@ -23,7 +24,8 @@ class Reference:
         return self.moves @ (amounts * np.where(self.live, burden, 1)) * self.live[:, None]
 
     def best_plan(self, weight, clock=0, burden=1, depth=400):
-        values, rewards = np.zeros(len(self.live)), self.paid(self.task.rewards, burden)
+        values = np.zeros(len(self.live))
+        rewards = self.paid(self.task.rewards, burden)
         for delay in reversed(range(clock, clock + depth)):
             action_values = (
                 weight(delay) / weight(clock) * rewards + self.moves @ values + self.closed
@@ -78,7 +80,9 @@ class Reference:
 
         ``usual`` and ``nudged`` are functions of the step, and the schedule is (steps, states).
         """
-        task, here, totals = self.task, self.task.start, np.zeros(3 + len(rates))
+        task = self.task
+        here = self.task.start
+        totals = np.zeros(3 + len(rates))
         for step, row in enumerate(schedule):
             chances = np.pad(np.array(row, float), (0, len(task.outcomes)))
             choices = usual(step) + chances[:, None] * (nudged(step) - usual(step))

@@ -21,11 +21,9 @@ DISCOUNTS = {
 @pytest.mark.parametrize("seed", range(4))
 def test_naive_and_committed_values(seed, discounting, weight):
     task = replace(suasion.random_task(seed, noise=0.1 * (seed % 2)), step_days=7.0)
-    truth, states, person = (
-        Reference(task),
-        len(task.states),
-        {"k": 0.1, "discounting": discounting},
-    )
+    truth = Reference(task)
+    states = len(task.states)
+    person = {"k": 0.1, "discounting": discounting}
     np.testing.assert_allclose(
         suasion.action_values(task, **person)[0], truth.best_plan(weight)[:states], atol=1e-9
     )

@@ -12,10 +12,8 @@ def nudges(task, **options):
 
 @pytest.mark.parametrize("case", lines("nudges.jsonl")[:-1], ids=lambda case: case["task"])
 def test_counterexamples_to_the_papers_guarantee(case):
-    task, person = (
-        CASES / "tasks" / f"{case['task']}.json",
-        {"k": exact(case["k"]), "temperature": 0},
-    )
+    task = CASES / "tasks" / f"{case['task']}.json"
+    person = {"k": exact(case["k"]), "temperature": 0}
     assert (
         nudges(task, method="oracle", nudged_k=case["nudged_k"], **person) == case["oracle_nudges"]
     )
@@ -27,8 +25,10 @@ def test_counterexamples_to_the_papers_guarantee(case):
 @pytest.mark.parametrize("seed", range(40))
 def test_cautious_is_the_union_of_oracles(seed):
     rng = np.random.default_rng(seed)
-    task, temperature = suasion.random_task(rng, noise=0.1 * (seed % 4 == 0)), 0.02 * (seed % 3 > 0)
-    k, truth = suasion.random_person(rng).k, Reference(task, temperature)
+    task = suasion.random_task(rng, noise=0.1 * (seed % 4 == 0))
+    temperature = 0.02 * (seed % 3 > 0)
+    k = suasion.random_person(rng).k
+    truth = Reference(task, temperature)
     usual = truth.naive(k)
     gains = np.array(
         [truth.advantages(usual, truth.naive(k * f)) for f in (0, *rng.random(12) ** 2)]
@@ -55,7 +55,8 @@ def test_cautious_is_the_union_of_oracles(seed):
 )
 @pytest.mark.parametrize("seed", [2, 5, 8])
 def test_cautious_covers_a_range_of_k(seed, person):
-    task, rng = suasion.random_task(seed), np.random.default_rng(seed)
+    task = suasion.random_task(seed)
+    rng = np.random.default_rng(seed)
     covering = suasion.plan(task, k=1, k_spread=3, horizon=8, **person).schedule[0]
     rates = {str(i): k for i, k in enumerate(3 ** rng.uniform(-1, 1, 30))}
     for factor in (0, 0.1, 0.4, 0.8):
@@ -77,10 +78,8 @@ def test_a_person_in_a_cohort_gets_the_plan_they_would_alone():
 @pytest.mark.parametrize("planner", ["naive", "committed", "sophisticated"])
 @pytest.mark.parametrize("seed", [2, 4, 5, 8])
 def test_forecasts_match_following_the_person(seed, planner):
-    task, horizon = (
-        suasion.random_task(seed, noise=0.1, burden=-0.1),
-        300 if planner == "naive" else 6,
-    )
+    task = suasion.random_task(seed, noise=0.1, burden=-0.1)
+    horizon = 300 if planner == "naive" else 6
     found = suasion.plan(task, k=2, nudge_factor=0.2, planner=planner, horizon=horizon).people[0]
     truth = Reference(task)
     stationary = {k: truth.naive(k) for k in (2, 0.4)}

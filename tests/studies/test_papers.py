@@ -97,4 +97,8 @@ def test_reproduce_judges_every_figure_and_table(run, tmp_path):
     claims = run("reproduce", "--quick", "--json").json["claims"]
     sources = {f"Figure {n}" for n in (2, 3, 4, 5, 6, 9, 10)} | {f"Table {n}" for n in (4, 5, 6, 7)}
     assert {claim["source"] for claim in claims} == sources
+    held = {claim["statement"]: claim["held"] for claim in claims}
+    assert held["big misses more nudges than safe."] == "yes"
+    assert held["mean-hazard sends more extra nudges than safe."] == "yes"
+    assert held["Always nudging earns the least."] == "no"
     assert (tmp_path / "suasion-papers/report.html").read_text().count("<img") >= 18

@@ -16,7 +16,8 @@ def alone():
     return suasion.study_nudging(workers=1, **SMALL)
 
 
-def test_baselines_agree_with_an_independent_prototype():
+def test_baselines_agree_with_reference_values():
+    """They are regret, missed and extra over 1,000 tasks, from separately written code."""
     found = suasion.study_nudging(tasks=250, runs=1, seed=11, workers=1)
     table = {
         "always": (0.187, 0, 0.866),
@@ -153,10 +154,8 @@ def test_own_tasks_and_tidy_output():
         episodes=50,
         methods="oracle",
     )
-    frame, expected = (
-        found.to_frame(),
-        suasion.plan("physiotherapy", k=0.025, method="oracle").people[0],
-    )
+    frame = found.to_frame()
+    expected = suasion.plan("physiotherapy", k=0.025, method="oracle").people[0]
     assert len(frame.drop_duplicates(["method", "task", "run", "episode"])) == len(frame) == 300
     assert frame.goal.mean() == pytest.approx(
         expected.goal_probability, abs=3 * float(frame.goal.sem())

@@ -8,11 +8,12 @@ from typing import Any
 from suasion.api.models import given, save
 from suasion.api.result import Result, plain
 from suasion.core.errors import InputError
-from suasion.core.numbers import checked_horizon, number, truth
+from suasion.core.numbers import checked_bool, checked_horizon, number
 from suasion.files.output import Columns
 from suasion.files.storage import Location, refuse_overwriting
 from suasion.fitting.logs.fitted import FittedModel, require_complete
-from suasion.fitting.logs.verdicts import NEGLIGIBLE, investigate_fitted, supported
+from suasion.fitting.logs.regimes import supported
+from suasion.fitting.logs.verdicts import NEGLIGIBLE, investigate_fitted
 from suasion.influence.findings import Findings, investigate
 from suasion.influence.horizons import Progression, progression
 from suasion.influence.model import DRMDP
@@ -129,7 +130,7 @@ def audit(
     >>> found.value, found.incentive, found.towards
     (6.0, 'yes', ['disillusioned'])
     """
-    if not truth(replan, "replan") and steps is not None:
+    if not checked_bool(replan, "replan") and steps is not None:
         raise InputError("Steps are the length of an episode under replanning. Add replan.")
     setting = _setting(
         model, horizon if steps is None else steps, start_state, start_mindset, effort
@@ -166,7 +167,7 @@ def horizons(
     setting = _setting(model, max_horizon, start_state, start_mindset, effort)
     chosen = one_objective(objective, setting.model)
     require_complete(setting.model, "Finding regimes")
-    found = progression(setting, chosen, towards, truth(replan, "replan"))
+    found = progression(setting, chosen, towards, checked_bool(replan, "replan"))
     return Horizons(**vars(supported(setting, chosen, found))).reading(model)
 
 

@@ -24,7 +24,8 @@ class Demo:
 def demo(out: Location = "suasion-demo") -> Demo:
     """Score a simulated survey, plan a programme, audit a recommender, and write a report."""
     scores = score("simulated_survey")
-    plans, found = plan("physiotherapy", people=scores), audit("recommender", horizon=12)
+    plans = plan("physiotherapy", people=scores)
+    found = audit("recommender", horizon=12)
     survey = replace(scores.document(), title="Discount rates from a simulated survey")
     documents = [survey, plans.document(), found.document()]
     content = page("A tour of suasion, on simulated data", documents).encode()

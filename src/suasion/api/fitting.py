@@ -9,7 +9,7 @@ import numpy as np
 from suasion.api.result import Result, cells, flag_lists, plain, records
 from suasion.api.tables import TableOptions, opened, questionnaire
 from suasion.core.errors import InputError
-from suasion.core.numbers import number, truth
+from suasion.core.numbers import checked_bool, number
 from suasion.files.choices import read_choices
 from suasion.files.output import Columns
 from suasion.files.points import open_points, read_points
@@ -125,12 +125,7 @@ def fit_indifference(
 
 
 def _fit(data: Observations, unit: str, pooled: bool, discounting: str | Discounting) -> Fit:
-    fit = Fit(
-        **vars(
-            (fit_pooled if truth(pooled, "pooled") else fit_unpooled)(
-                data, as_discounting(discounting)
-            )
-        )
-    )
+    estimate = fit_pooled if checked_bool(pooled, "pooled") else fit_unpooled
+    fit = Fit(**vars(estimate(data, as_discounting(discounting))))
     object.__setattr__(fit, "delay_unit", unit)
     return fit

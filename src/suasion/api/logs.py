@@ -33,6 +33,10 @@ class LogFit(Result):
     support: Support
     notes: list[str]
 
+    @property
+    def as_model(self) -> FittedModel:
+        return self.model
+
     def save(self, path: Location) -> Path:
         """Write the model as YAML or JSON, or its table of cells as CSV or xlsx."""
         if checked_suffix(path, [*dict.fromkeys(MODEL_FORMATS + FORMATS)]) not in MODEL_FORMATS:
@@ -62,19 +66,18 @@ def fit_log(
     rescale_ratings: bool = False,
     **options: Unpack[TableOptions],
 ) -> LogFit:
-    """Learn the dynamics and each mindset's rewards from trajectories (Algorithm 1).
+    """Estimate a DR-MDP from a log of people's steps (Algorithm 1 of Carroll et al.).
 
     ``mapping``, a file or a dictionary, names and bins the columns. A log shows only how each
     mindset judged its own steps. ``ratings`` and ``comparisons`` give other judgements, and any
     that are still absent are marked unknown.
     """
     source, layout = opened(log, options)
-    roles, name = (
-        read_mapping(mapping),
-        Path(log).stem if isinstance(log, str | os.PathLike) else "log",
-    )
+    roles = read_mapping(mapping)
+    name = Path(log).stem if isinstance(log, str | os.PathLike) else "log"
     rows = read_log(source, layout, roles, noop, name)
-    (tallies, group_of), others = tally(rows), layout.for_another_table()
+    (tallies, group_of) = tally(rows)
+    others = layout.for_another_table()
     if ratings is not None:
         tallies = with_ratings(
             tallies, read_ratings(ratings, others, rows, group_of), rescale_ratings

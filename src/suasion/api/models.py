@@ -67,8 +67,8 @@ def example_text(name: str) -> str:
 
 def given(source: Any, kind: type[Kind]) -> Kind:
     """Accept an object of the right kind, or a file or example that holds one."""
-    stored = load(source) if isinstance(source, str) or hasattr(source, "__fspath__") else source
-    stored = getattr(stored, "model", stored) if hasattr(stored, "support") else stored  # a LogFit
+    stored = load(source) if isinstance(source, str | os.PathLike) else source
+    stored = getattr(stored, "as_model", stored)
     if not isinstance(stored, kind):
         has = (
             f"kind: {_KINDS[type(stored)]}"

@@ -7,8 +7,8 @@ import numpy as np
 from suasion.api.models import given
 from suasion.core.arrays import Floats, read_only
 from suasion.core.errors import InputError
-from suasion.core.numbers import generator, number
-from suasion.nudging.cohort import MAX_K
+from suasion.core.numbers import generator
+from suasion.nudging.cohort import checked_factor, checked_k
 from suasion.nudging.person import Person
 from suasion.nudging.task import Task
 from suasion.people.discounting import Discounting
@@ -37,7 +37,7 @@ def action_values(
     array([0.08 , 0.093])
     """
     person = Person(given(task, Task), planner, temperature, horizon, discounting)
-    rate, own = number(k, "k", least=0, most=MAX_K), person.task
+    rate, own = checked_k(k), person.task
     if estimator is None:
         return read_only(person.values(np.array([rate]))[0, :, : len(own.states)])
     if planner != "mixture":
@@ -57,6 +57,6 @@ def choices(task: Any, *, k: float, nudge_factor: float = 1.0, **person: Any) ->
     >>> choices("precommitment", k=1, planner="sophisticated", temperature=0)[0, 0]
     array([0., 1., 0., 0.])
     """
-    kind, rate = Person(given(task, Task), **person), number(k, "k", least=0, most=MAX_K)
-    factor = number(nudge_factor, "The nudge factor", least=0, most=1)
+    kind, rate = Person(given(task, Task), **person), checked_k(k)
+    factor = checked_factor(nudge_factor)
     return read_only(kind.choices(np.array([rate]), factor)[0, :, : len(kind.task.states)])

@@ -1,23 +1,22 @@
 """`plan` and `bridge`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from suasion.api.models import given
-from suasion.api.plans import AdaptivePlan, Plan
+from suasion.api.plans import Plan
 from suasion.api.tables import TableOptions, opened, questionnaire
 from suasion.consent import bridge as bridging
 from suasion.consent.endorsed import ENDORSED
 from suasion.core.errors import InputError
 from suasion.core.labels import one_of
-from suasion.core.numbers import number, numbers, whole_number
+from suasion.core.numbers import number, numbers
 from suasion.fitting.rates.contrasts import Contrast
 from suasion.influence.model import DRMDP
-from suasion.nudging.cohort import MAX_K, Cohort
-from suasion.nudging.methods import METHODS, Brief, Method
+from suasion.nudging.cohort import Cohort, checked_factor, checked_k
+from suasion.nudging.methods import METHODS, Brief
 from suasion.nudging.person import Person
 from suasion.nudging.task import Task
 from suasion.people.discounting import Discounting, as_discounting, hyperbolic
@@ -51,10 +50,10 @@ def plan(
     ``people`` is a questionnaire or a table of rates (a file or a DataFrame), the result of
     `score` or a fit, or a mapping from ids to rates. A nudge multiplies k, or with
     ``nudge="burden"`` the burden, by ``nudge_factor``: 0.5 by default, or a fit's contrast.
-    ``cautious`` and ``endorsed`` cover each person's interval widened ``k_spread`` times each way:
-    2 by default, and 1 with ``k``. ``endorsed`` also covers a ``nudge_range`` of factors, and
-    keeps to a ``budget`` of expected nudges. A ``history`` implies ``adaptive``, whose chances
-    ``clip`` keeps from 0 and 1. ``temperature`` is a share of the goal's reward.
+    ``cautious`` and ``endorsed`` allow for k being off by a factor of ``k_spread`` beyond its
+    interval (2 for a cohort, 1 for one ``k``). ``endorsed`` also covers a ``nudge_range`` of
+    factors, and keeps to a ``budget`` of expected nudges. A ``history`` implies ``adaptive``, whose
+    chances ``clip`` keeps from 0 and 1. ``temperature`` is a share of the goal's reward.
 
     >>> plan("physiotherapy", k=0.02).people[0].nudge_states
     ['week1', 'week2']
@@ -86,18 +85,22 @@ def plan(
                 "The adaptive method has its own model of people. Remove the planner, nudge and "
                 "discounting."
             )
-        terms = {"temperature": temperature, "horizon": horizon, "clip": clip, "seed": seed}
-        learnt = _learn(
+        from suasion.api.adaptive import adaptive_plan  # which loads Arrow and the learner
+
+        found = adaptive_plan(
             model,
             cohort,
-            k is None,
             history,
             options,
-            factor,
-            spread,
-            **terms,
+            one_k=k is not None,
+            factor=factor,
+            spread=spread,
+            temperature=temperature,
+            horizon=horizon,
+            clip=clip,
+            seed=seed,
         )
-        return learnt.reading(task, people, history, options.get("items"), sheet)
+        return found.reading(task, people, options.get("items"), sheet)
     planned = ~np.isnan(cohort.k)
     brief = Brief(
         Person(model, planner, temperature, horizon, curve, nudge),
@@ -127,7 +130,7 @@ def bridge(
     discounting: str | Discounting = "hyperbolic",
     nudge: str = "discount",
 ) -> DRMDP:
-    """Turn a task and a person into a DR-MDP, whose mindsets are the usual and the nudged self.
+    """Model a person at a task as a DR-MDP, with one mindset when nudged and one when not.
 
     Audit it with the same horizon. `Plan.audit` does both for a plan.
 
@@ -135,49 +138,8 @@ def bridge(
     ['usual', 'nudged']
     """
     person = Person(given(task, Task), planner, temperature, horizon, discounting, nudge)
-    rate = number(k, "k", least=0, most=MAX_K)
+    rate = checked_k(k)
     return bridging.bridge(person, rate, _nudge_factor(rate, nudge_factor, None))
-
-
-def _learn(
-    task: Task,
-    cohort: Cohort,
-    listed: bool,
-    history: Any,
-    options: TableOptions,
-    factor: float,
-    spread: float,
-    **terms: Any,
-) -> Plan:
-    from suasion.files.histories import open_history, read_history
-    from suasion.learning.history import History, learn_from, with_newcomers
-
-    log, sheet = History([], *np.empty((6, 0), np.int64)), None
-    if history is not None:
-        source, layout = opened(history, options)
-        sheet = open_history(source, replace(layout, where={}, sheet=None) if listed else layout)
-        log = read_history(sheet, task, cohort.ids if listed else None)
-    if listed:
-        cohort = with_newcomers(cohort, log.ids)
-    elif log.ids:
-        rates = np.full(len(log.ids), cohort.k[0])
-        cohort = Cohort(log.ids, rates, rates, rates, {})
-    temperature = number(terms["temperature"], "The temperature", least=0)
-    clip = number(terms["clip"], "The clip", least=0, most=0.5)
-    seed = whole_number(terms["seed"], "The seed", least=0, most=2**63)
-    learnt = learn_from(task, log, cohort, spread, temperature, seed)
-    now, schedule = learnt.cohort, learnt.schedule
-    schedule[..., : len(task.states)] = schedule[..., : len(task.states)].clip(clip, 1 - clip)
-    person = Person(learnt.task, temperature=temperature, horizon=terms["horizon"])
-    brief = Brief(person, now.k, now.k_low, now.k_high, factor, (factor, factor))
-    how = Method(
-        lambda _: schedule,
-        "nudges where that pays on the evidence so far, or would teach most",
-        floor=0.5,
-    )
-    everyone = np.ones(len(now.k), np.bool_)
-    found = AdaptivePlan(now, everyone, "adaptive", how, spread, brief, schedule, learnt)
-    return found.reading(sheet)
 
 
 def _cohort(people: Any, options: TableOptions) -> tuple[Cohort, Any]:
@@ -185,9 +147,7 @@ def _cohort(people: Any, options: TableOptions) -> tuple[Cohort, Any]:
     if isinstance(cohort := getattr(people, "as_cohort", None), Cohort):
         return cohort, None
     if isinstance(people, Mapping):
-        rates = np.array(
-            [number(k, f"The k of {id}", least=0, most=MAX_K) for id, k in people.items()]
-        )
+        rates = np.array([checked_k(k, f"The k of {id}") for id, k in people.items()])
         return Cohort([str(each) for each in people], rates, rates, rates, {}), None
     from suasion.files.cohorts import read_cohort  # Arrow is slow to import, and often not needed
     from suasion.files.surveys import open_survey
@@ -198,7 +158,11 @@ def _cohort(people: Any, options: TableOptions) -> tuple[Cohort, Any]:
 
 def _discounting(chosen: str | Discounting | None, cohort: Cohort) -> Discounting:
     """A k means something only under the function that it was fitted with."""
-    return as_discounting(cohort.discounting if chosen is None else chosen)
+    try:
+        return as_discounting(cohort.discounting if chosen is None else chosen)
+    except InputError as error:
+        hint = " These rates were fitted with it, so pass that function as `discounting`."
+        raise InputError(str(error) + (hint if chosen is None else "")) from None
 
 
 def _nudge_factor(k: float | None, factor: Any, nudged_k: float | None) -> float:
@@ -208,7 +172,7 @@ def _nudge_factor(k: float | None, factor: Any, nudged_k: float | None) -> float
             f"nudge must lower it. Did you mean the contrast {factor.control}/{factor.arm}?"
         )
     if nudged_k is None:
-        return number(0.5 if factor is None else factor, "The nudge factor", least=0, most=1)
+        return checked_factor(0.5 if factor is None else factor)
     if k is None or factor is not None:
         raise InputError("The nudged k goes with one person's k, and in place of a nudge factor.")
     nudged = number(nudged_k, "The nudged k", least=0, most=k)

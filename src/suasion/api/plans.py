@@ -1,7 +1,6 @@
 """The result of `plan`."""
 
 import json
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from types import SimpleNamespace
@@ -13,16 +12,15 @@ from suasion.api.result import Result, cells, flag_lists, records
 from suasion.consent.bridge import as_bridge_policy, bridge
 from suasion.consent.price import Price, price_of_endorsement
 from suasion.core.errors import InputError
-from suasion.core.labels import Labels
+from suasion.core.labels import one_of
 from suasion.files.output import Columns
 from suasion.nudging.planning import CohortPlans
 from suasion.people.discounting import name_of
 from suasion.report.document import Document
-from suasion.report.plans import adaptive_document, assumptions, plan_document
+from suasion.report.plans import assumptions, plan_document
 
 if TYPE_CHECKING:
     from suasion.api.auditing import Audit
-    from suasion.learning.history import Learnt
 
 
 class Plan(Result, CohortPlans):
@@ -47,8 +45,8 @@ class Plan(Result, CohortPlans):
         ids = [id for id, planned in zip(self.cohort.ids, self.planned, strict=True) if planned]
         if person is None and len(ids) > 1:
             raise InputError(f"Name the person whose plan to audit, such as {ids[0]!r}.")
-        who = 0 if person is None else Labels("person", dict.fromkeys(ids)).position(str(person))
-        who, kind = ids.index(list(dict.fromkeys(ids))[who]), self.brief.person
+        who = 0 if person is None else ids.index(one_of(str(person), ids, "person"))
+        kind = self.brief.person
         model = bridge(kind, self.brief.k[who], self.brief.nudge_factor)
         policy = as_bridge_policy(model, kind, self.schedule[who])
         options = {"objectives": ["privileged", "pareto_ud"]} | options
@@ -138,9 +136,8 @@ class Plan(Result, CohortPlans):
         ):
             for chance, run in groupby(range(len(column)), column.__getitem__):
                 steps = list(run)
-                found += [{"state": state, "steps": [steps[0], steps[-1]], "p": chance}] * (
-                    chance > 0
-                )
+                if chance > 0:
+                    found.append({"state": state, "steps": [steps[0], steps[-1]], "p": chance})
         return found
 
     def _records(self) -> list[dict[str, Any]]:
@@ -156,22 +153,3 @@ class Plan(Result, CohortPlans):
                 ]
             )
         return records(table)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class AdaptivePlan(Plan):
-    """Also gives each person's ``state`` now, and the ``nudge_chance`` there."""
-
-    learnt: "Learnt"
-
-    def document(self) -> Document:
-        return self._with_remarks(adaptive_document(self, self.learnt.unseen, self.price))
-
-    def _table(self) -> dict[str, Any]:
-        states, current = self.brief.person.task.states, self.learnt.current
-        chances = self.schedule[np.arange(len(current)), 0, current]
-        return super()._table() | {
-            "state": [states[each] if each >= 0 else None for each in current.tolist()],
-            "nudge_chance": cells(np.where(current >= 0, chances, np.nan)),
-            "learnt_nudge_factor": cells(self.learnt.nudge_factor),
-        }

@@ -1,5 +1,6 @@
 """`to_gymnasium`, `from_gymnasium` and `audit_simulator`."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +8,7 @@ from suasion.api.models import given, load
 from suasion.api.result import Result, plain
 from suasion.core.errors import InputError
 from suasion.core.extras import needs
+from suasion.core.labels import listing
 from suasion.core.numbers import checked_horizon, generator, number, whole_number
 from suasion.engine.mdp import MDP
 from suasion.files.output import Columns
@@ -19,7 +21,7 @@ from suasion.influence.model import DRMDP
 from suasion.influence.objectives.base import Objective
 from suasion.influence.objectives.catalogue import one_objective
 from suasion.influence.setting import Setting
-from suasion.nudging.cohort import MAX_K
+from suasion.nudging.cohort import checked_factor, checked_k
 from suasion.nudging.person import Person
 from suasion.nudging.task import Task
 from suasion.report.document import Document
@@ -69,11 +71,13 @@ def to_gymnasium(
     needs("gymnasium", extra="gym")
     from suasion.gym.environments import InfluenceEnv, NudgeEnv, TaskEnv
 
-    stored = load(model) if isinstance(model, str) or hasattr(model, "__fspath__") else model
-    if (k is None and person) or (objective if isinstance(stored, Task) else k) is not None:
-        raise InputError(
-            "An objective goes with a DR-MDP. k goes with a task, and a person's options with k."
-        )
+    stored = load(model) if isinstance(model, str | os.PathLike) else model
+    if k is None and person:
+        raise InputError(f"{listing(person)} describe a person, so they need a k.")
+    if isinstance(stored, Task) and objective is not None:
+        raise InputError("An objective goes with a DR-MDP, and this is a task. Remove it.")
+    if not isinstance(stored, Task) and k is not None:
+        raise InputError("A k goes with a task, and this is not one. Remove it.")
     if not isinstance(stored, Task):
         setting = Setting(
             require_complete(given(stored, DRMDP), "An environment"), checked_horizon(horizon)
@@ -85,8 +89,8 @@ def to_gymnasium(
         raise InputError("An environment's nudges lower k or the burden. Choose one of those.")
     return NudgeEnv(
         kind,
-        number(k, "k", least=0, most=MAX_K),
-        number(nudge_factor, "The nudge factor", least=0, most=1),
+        checked_k(k),
+        checked_factor(nudge_factor),
     )
 
 

@@ -13,7 +13,7 @@ from suasion.api.models import given
 from suasion.api.result import Result, plain
 from suasion.core.errors import InputError
 from suasion.core.labels import one_of
-from suasion.core.numbers import number, truth, whole_number
+from suasion.core.numbers import checked_bool, number, whole_number
 from suasion.files.output import Columns
 from suasion.files.storage import Location, write
 from suasion.learning.catalogue import TABLE_1, builder, check_size
@@ -102,7 +102,8 @@ def study_nudging(
     Estimate(mean=0.0, se=0.0)
     """
     methods = ("adaptive", *TABLE_1) if methods is None else methods
-    names, learners = [methods] if isinstance(methods, str) else list(methods), learners or {}
+    names = [methods] if isinstance(methods, str) else list(methods)
+    learners = learners or {}
     for name in names:
         builder(name)
     if not isinstance(learners, Mapping) or not all(
@@ -137,7 +138,7 @@ def study_nudging(
         nudge_cost=optional(nudge_cost, "The nudge's cost", np.inf),
         planner=one_of(planner, PLANNERS, "planner"),
         temperature=number(temperature, "The temperature", least=0),
-        known_dynamics=truth(known_dynamics, "known_dynamics"),
+        known_dynamics=checked_bool(known_dynamics, "known_dynamics"),
     )
     if (total := tasks * runs * episodes * len(design.methods)) > MAX_EPISODES:
         raise InputError(

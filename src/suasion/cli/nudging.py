@@ -58,7 +58,7 @@ def plan(
         str | None, Option("--k", metavar="K", help="One person's discount rate, per day.")
     ] = None,
     people: Annotated[
-        str | None, Option(metavar="FILE", help="A questionnaire, or the output of score or fit.")
+        str | None, Option(metavar="FILE", help="Raw answers, or rates saved by score or fit.")
     ] = None,
     method: Annotated[
         str | None,

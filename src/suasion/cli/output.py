@@ -82,7 +82,9 @@ class Progress:
         from rich.progress import Progress as Bars
 
         bars: Any = Bars(console=Console(stderr=True), transient=True, redirect_stdout=False)
-        task, began, self._busy = bars.add_task(label, total=total), time.monotonic(), True
+        task = bars.add_task(label, total=total)
+        began = time.monotonic()
+        self._busy = True
         try:
             for item in items:
                 if time.monotonic() - began > _PATIENCE:

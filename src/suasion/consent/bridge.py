@@ -1,4 +1,4 @@
-"""A nudging problem as a DR-MDP, whose mindsets are the usual and the nudged self."""
+"""A person at a task as a DR-MDP, with one mindset when nudged and one when not."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ MINDSETS, ACTIONS = ("usual", "nudged"), ("wait", "nudge")
 
 
 def bridge(person: Person, k: float, nudge_factor: float) -> DRMDP:
-    """Each self values the same rewards under its own discount from step 0.
+    """The two selves differ only in how they discount, on a clock that starts at step 0.
 
     So a state is a place at a step, named ``place@step``, up to the person's horizon, and an
     outcome is itself. After a step, the mindset is the self who made that step's choice.
@@ -44,7 +44,8 @@ def bridge(person: Person, k: float, nudge_factor: float) -> DRMDP:
     # Edges are laid out as (step, the task's edge, mindset held, wait or nudge).
     edges = slice(rows.start[states * len(task.actions)])
     source, action = np.divmod(row_of_edge(rows)[edges], len(task.actions))
-    target, steps = rows.successor[edges].astype(np.int64), np.arange(horizon)[:, None]
+    target = rows.successor[edges].astype(np.int64)
+    steps = np.arange(horizon)[:, None]
     factors = np.array([1.0, nudge_factor])
     choices = np.moveaxis(person.choices(np.array([k]), factors)[:, :, source, action], 0, -1)
     following = np.where(target < states, (steps + 1) * states + target, timed + target - states)

@@ -1,4 +1,4 @@
-"""Endorsed plans: the best for the AI that leave neither self worse off than no nudges.
+"""The AI's best plan that both selves like at least as well as being left alone.
 
 For one k and one strength this is exact. Across a range, the same schedule meets a different
 person at each point and the problem is not convex. So a plan is repaired against the worst
@@ -48,7 +48,9 @@ class _Critics:
     """Finds the points of a range at which a schedule falls furthest below a floor."""
 
     def __init__(self, brief: Brief, low: float, high: float) -> None:
-        self.brief, self.span, self._rates = brief, (low, high), np.empty(0)
+        self.brief = brief
+        self.span = (low, high)
+        self._rates = np.empty(0)
 
     def scenario(self, k: float, factor: float) -> Scenario:
         return Scenario(self.brief.person, k, factor, self.brief.budget)
@@ -72,7 +74,8 @@ class _Critics:
         offsets = np.unique(np.mgrid[-1:1:7j, -1:1:7j].reshape(2, -1).T * (high > low), axis=0)
         for floor, own in enumerate(slack.T):
             # A flat zero, where nudges do nothing, must not hide a dip that nearly gets there.
-            centre, worst = points[np.where(abs(own) > PRECISION, own, np.inf).argmin()], own.min()
+            centre = points[np.where(abs(own) > PRECISION, own, np.inf).argmin()]
+            worst = own.min()
             for zoom in range(_ZOOMS if worst >= -PRECISION and np.isfinite(worst) else 0):
                 near = (centre + offsets * [centre[0], 1] * 0.2 / 3**zoom).clip(low, high)
                 nearby = self._slack(schedule, near)[:, floor]

@@ -39,7 +39,8 @@ class Scenario:
             person.weights(np.array(k), factors) / task.mdp.reward_scale
         )
         self.costs = np.zeros((4, person.horizon))
-        self.costs[AI], self.costs[SAVED_NUDGES] = task.nudge_cost * ai_weights, 1
+        self.costs[AI] = task.nudge_cost * ai_weights
+        self.costs[SAVED_NUDGES] = 1
         self.least = np.array([0, 0, -(person.horizon if budget is None else budget)], np.float64)
         self.never = np.zeros((person.horizon, len(task.places)))
         self._baseline = np.zeros(4)
@@ -89,7 +90,8 @@ def _follow(
     rows: Rows, amounts: Floats, start: Floats, usual: Floats, nudged: Floats, schedule: Floats
 ) -> tuple[Floats, Floats]:
     (steps, places), actions = schedule.shape, usual.shape[2]
-    visits, earned = np.empty((steps, places)), np.zeros((steps, len(amounts)))
+    visits = np.empty((steps, places))
+    earned = np.zeros((steps, len(amounts)))
     here, flow = start, np.empty((places, actions))
     for step in range(steps):
         now = min(step, len(usual) - 1)

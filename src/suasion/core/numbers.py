@@ -55,7 +55,7 @@ def whole_number(value: Any, what: str, *, least: int, most: int) -> int:
     return int(value)
 
 
-def truth(value: Any, what: str) -> bool:
+def checked_bool(value: Any, what: str) -> bool:
     """Python would take the text "no" as true."""
     if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
         raise InputError(f"{what} is {value!r}. Give True or False.")

@@ -81,10 +81,13 @@ class Rules:
         """Return each (rule, cell) that matches, at a cost in proportion to cells plus matches."""
         keys, count = list(cells), len(next(iter(cells.values())))
         patterns = sum((self.columns[key] != OMITTED) << bit for bit, key in enumerate(keys))
-        found_rules, found_cells, total = [np.empty(0, int)], [np.empty(0, int)], 0
+        found_rules = [np.empty(0, int)]
+        found_cells = [np.empty(0, int)]
+        total = 0
         for pattern in np.unique(patterns).tolist():
             rules = np.flatnonzero(patterns == pattern)
-            rule_code, cell_code = np.zeros(len(rules), np.int64), np.zeros(count, np.int64)
+            rule_code = np.zeros(len(rules), np.int64)
+            cell_code = np.zeros(count, np.int64)
             for bit, key in enumerate(keys):
                 if pattern >> bit & 1:
                     rule_code = rule_code * len(self.labels[key]) + self.columns[key][rules]

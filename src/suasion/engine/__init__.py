@@ -1,1 +1,1 @@
-"""One sparse MDP type and the compiled kernels that solve it."""
+"""Solving sparse MDPs, with compiled kernels."""

@@ -35,7 +35,8 @@ def solve_many(
         )
     factor, steps = checked_question(discount, horizon)
     models, states, _ = paid.shape
-    values, errors = np.empty((models, states)), np.full(models, np.inf)
+    values = np.empty((models, states))
+    errors = np.full(models, np.inf)
 
     def solve_one(which: int) -> Solution:
         try:

@@ -49,7 +49,8 @@ def solve_constrained(
     >>> solve_constrained(coin, [[[3, 0]], [[0, 1]]], floors=[0, 0.5], horizon=1, start="s").value
     2.0
     """
-    tables, least = numbers(rewards, "A reward"), numbers(floors, "A floor")
+    tables = numbers(rewards, "A reward")
+    least = numbers(floors, "A floor")
     if least.ndim != 1 or tables.shape != (len(least), *checked_mdp(mdp).payoffs.shape):
         raise InputError(
             f"Give one floor, and one table shaped {mdp.payoffs.shape}, for each reward."
@@ -58,22 +59,17 @@ def solve_constrained(
         raise InputError(
             f"This model allows a horizon of {_MAX_SIZE // mdp.payoffs.size:,}. Shorten it."
         )
-    here, units = (
-        mdp.states.chances(start, "The start"),
-        np.array([magnitude(t) or 1.0 for t in tables]),
-    )
-    scaled, closed = (
-        tables.reshape(len(least), -1) / units[:, None],
-        np.where(mdp.available, 0.0, -np.inf),
-    )
-    goal, limits = numbers(weights, "A weight") * units, Floors.each(least / units)
+    here = mdp.states.chances(start, "The start")
+    units = np.array([magnitude(t) or 1.0 for t in tables])
+    scaled = tables.reshape(len(least), -1) / units[:, None]
+    closed = np.where(mdp.available, 0.0, -np.inf)
+    goal = numbers(weights, "A weight") * units
+    limits = Floors.each(least / units)
     size, own = magnitude(goal) or 1.0, workspace(mdp.rows, closed)
 
     def best_reply(prices: Floats) -> tuple[Ints, Floats]:
-        policy, paid = (
-            np.empty((steps, len(here)), np.int32),
-            (prices @ scaled).reshape(closed.shape),
-        )
+        policy = np.empty((steps, len(here)), np.int32)
+        paid = (prices @ scaled).reshape(closed.shape)
         step_back(mdp.rows, paid + closed, 1.0, steps, own, np.empty(len(here)), policy)
         visits = np.zeros((1, *closed.shape))
         _visit(mdp.rows, policy, here, visits)

@@ -38,11 +38,13 @@ class _Search:
         run = uncompiled(iterate) if len(self.rows.successor) >= MANY_EDGES else iterate
         terms = self.rows, self.rewards, self.discount, self.tolerance
         self.error, self.goal = run(*terms, guess.copy(), own, self.values)
-        self.policy, self._longest_chain = own.policy, len(own.successor)
+        self.policy = own.policy
+        self._longest_chain = len(own.successor)
         return self.error <= self.goal
 
     def ordered_sweeps(self) -> bool:
-        order, empty = best_first(self.rows, self.rewards), uncompiled(allocate)
+        order = best_first(self.rows, self.rewards)
+        empty = uncompiled(allocate)
         rows = empty(self.rewards.size, len(self.rows.successor))
         rewards = reorder(self.rows, self.rewards, self.discount, order, rows)
         values = self.values[order] - self.error  # from below, so that no unswept state tempts
@@ -66,10 +68,8 @@ def solve_discounted(
     rows: Rows, rewards: Floats, discount: float, tolerance: float, guess: Floats | None = None
 ) -> Optimum:
     """Return values within ``tolerance``, or as near as rounding allows, with their true error."""
-    search, guess = (
-        _Search(rows, rewards, discount, tolerance),
-        np.zeros(len(rewards)) if guess is None else guess,
-    )
+    search = _Search(rows, rewards, discount, tolerance)
+    guess = np.zeros(len(rewards)) if guess is None else guess
     if len(rewards) > SMALL:
         solved = search.modified_policy_iteration(guess) or search.ordered_sweeps()
     else:
@@ -83,7 +83,8 @@ def solve_rising(
     rows: Rows, rewards: Floats, discounts: Floats, tolerance: float
 ) -> tuple[Floats, Floats]:
     """Return the values and errors under each of some rising discounts below 1."""
-    values, errors = np.empty((len(discounts), len(rewards))), np.full(len(discounts), np.inf)
+    values = np.empty((len(discounts), len(rewards)))
+    errors = np.full(len(discounts), np.inf)
 
     def solve_some(first: int, last: int) -> None:
         part = slice(first, last)

@@ -42,27 +42,34 @@ def eliminate(rows: Rows, rewards: Floats, discount: float, policy: Ints, values
     for state in range(states):
         if end[state] == 0:
             continue
-        row, first, last = state * actions + policy[state], state, state + 1
+        row = state * actions + policy[state]
+        first = state
+        last = state + 1
         reward, stop = rewards[state, policy[state]], 1 - discount
         for edge in range(rows.start[row], rows.start[row + 1]):
-            successor, chance = np.int64(rows.successor[edge]), discount * rows.probability[edge]
+            successor = np.int64(rows.successor[edge])
+            chance = discount * rows.probability[edge]
             if end[successor] == 0:
-                reward, stop = reward + chance * values[successor], stop + chance
+                reward = reward + chance * values[successor]
+                stop = stop + chance
             else:
                 line[successor] += chance
-                first, last = min(first, int(successor)), max(last, int(successor) + 1)
+                first = min(first, int(successor))
+                last = max(last, int(successor) + 1)
         for earlier in range(max(first, 0), state):
             chance = line[earlier]
             if chance > 0:
                 line[earlier] = 0
-                reward, stop = reward + chance * values[earlier], stop + chance * stopping[earlier]
+                reward = reward + chance * values[earlier]
+                stop = stop + chance * stopping[earlier]
                 last = max(last, end[earlier])
                 for later in range(earlier + 1, end[earlier]):
                     line[later] += chance * upper[earlier, later]
         line[state], leaving = 0, stop
         for later in range(state + 1, last):
             leaving += line[later]
-        values[state], end[state] = _pivot(reward, leaving), last if leaving > 0 else state + 1
+        values[state] = _pivot(reward, leaving)
+        end[state] = last if leaving > 0 else state + 1
         if leaving > 0:
             stopping[state] = stop / leaving
             for later in range(state + 1, last):

@@ -30,7 +30,9 @@ def leading_to(rows: Rows, targets: Flags) -> Ints:
     states = len(targets)
     actions = np.uint32((len(rows.start) - 1) // states)
     start, source = _incoming(rows, states)
-    seen, order, count = targets.copy(), np.empty(states, np.int32), 0
+    seen = targets.copy()
+    order = np.empty(states, np.int32)
+    count = 0
     for state in range(states):
         if targets[state]:
             order[count], count = state, count + 1

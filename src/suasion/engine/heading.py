@@ -26,18 +26,18 @@ def _arrange(
     states, actions = rewards.shape
     main, weight = np.empty(states, np.int32), np.zeros(states)
     for state in range(states):
-        row, likeliest, top = np.uint64(state * actions + policy[state]), np.int32(state), 0.0
+        row = np.uint64(state * actions + policy[state])
+        likeliest = np.int32(state)
+        top = 0.0
         for edge in range(rows.start[row], rows.start[row + np.uint64(1)]):
             chance = rows.probability[edge]
             likeliest = np.int32(rows.successor[edge]) if chance > top else likeliest
             top = max(top, chance)
         main[state], weight[state] = likeliest, top
-    met, path, placed, kept = (
-        np.zeros(states, np.int32),
-        np.empty(states, np.int32),
-        0,
-        np.uint64(0),
-    )
+    met = np.zeros(states, np.int32)
+    path = np.empty(states, np.int32)
+    placed = 0
+    kept = np.uint64(0)
     for origin in range(states):
         state, length = origin, 0
         while met[state] == 0:
@@ -54,13 +54,12 @@ def _arrange(
             own = path[back]
             row = np.uint64(own * actions + policy[own])
             for edge in range(rows.start[row], rows.start[row + np.uint64(1)]):
-                chain.successor[kept], chain.probability[kept] = (
-                    rows.successor[edge],
-                    rows.probability[edge],
-                )
+                chain.successor[kept] = rows.successor[edge]
+                chain.probability[kept] = rows.probability[edge]
                 kept += np.uint64(1)
             order[placed], chain.start[placed + 1] = own, kept
-            paid[0, placed], paid[1, placed] = rewards[own, policy[own]], 1 / (1 - gain)
+            paid[0, placed] = rewards[own, policy[own]]
+            paid[1, placed] = 1 / (1 - gain)
             placed, gain = placed + 1, 0.0
 
 
@@ -71,13 +70,15 @@ def _follow(
     """Sweep, and whenever the steps shrink at a steady rate, jump to where they are leading."""
     start, successor, probability = chain
     for sweep in range(_SWEEPS):
-        along, before, now, largest, edge = 0.0, 1e-300, 0.0, 0.0, np.uint64(0)
+        along = 0.0
+        before = 1e-300
+        now = 0.0
+        largest = 0.0
+        edge = np.uint64(0)
         for place in range(len(order)):
-            state, total, last = (
-                np.uint32(order[place]),
-                paid[0, place],
-                np.uint64(start[place + 1]),
-            )
+            state = np.uint32(order[place])
+            total = paid[0, place]
+            last = np.uint64(start[place + 1])
             while edge < last:
                 total += probability[edge] * values[successor[edge]]
                 edge += np.uint64(1)
@@ -85,12 +86,12 @@ def _follow(
             if paid[1, place] != 1 and sweep:  # a cycle must be consistent before it is closed
                 step *= paid[1, place]
                 total = values[state] + step
-            along, before, now = (
-                along + step * earlier,
-                before + earlier * earlier,
-                now + step * step,
-            )
-            values[state], steps[place], largest = total, step, max(largest, abs(step))
+            along = along + step * earlier
+            before = before + earlier * earlier
+            now = now + step * step
+            values[state] = total
+            steps[place] = step
+            largest = max(largest, abs(step))
         if largest <= enough and sweep:
             return
         rate = along / before
@@ -106,9 +107,13 @@ def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: 
     The discount must be folded into the rows.
     """
     states = len(values)
-    policy, order = np.empty(states, np.int32), np.empty(states, np.int32)
+    policy = np.empty(states, np.int32)
+    order = np.empty(states, np.int32)
     paid, steps = np.empty((2, states)), np.zeros(states)
-    earlier, last_change, switches, churns = policy.copy(), np.inf, 0, 0
+    earlier = policy.copy()
+    last_change = np.inf
+    switches = 0
+    churns = 0
     for turn in range(_ROUNDS):
         if turn % _REVIEW == 1:  # lesser rewards may spread the other way
             for state in range(states - 1, -1, -1):
@@ -116,7 +121,8 @@ def approach(rows: Rows, rewards: Floats, values: Floats, enough: float, chain: 
         least, greatest = backup(rows, rewards, 1.0, values, values, policy, 0, states)
         change = max(-least, greatest)
         for state in range(states):
-            switches, earlier[state] = switches + (policy[state] != earlier[state]), policy[state]
+            switches = switches + (policy[state] != earlier[state])
+            earlier[state] = policy[state]
         if turn % _REVIEW == 0:
             # Values that only creep on need an exact solve.
             together = least * greatest > change**2 / 100

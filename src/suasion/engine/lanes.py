@@ -66,7 +66,8 @@ def induct_lanes(rows: Rows, rewards: Floats, factors: Floats, final: Floats, ke
     """
     states, actions = rewards.shape
     steps, lanes = factors.shape
-    values, out = final.copy(), np.empty((kept, states, actions, lanes))
+    values = final.copy()
+    out = np.empty((kept, states, actions, lanes))
     for step in range(steps - 1, -1, -1):
         action_values = out[min(step, kept - 1)]
         for state in range(states):
@@ -86,6 +87,7 @@ def induct_lanes(rows: Rows, rewards: Floats, factors: Floats, final: Floats, ke
                 values[state, lane] = action_values[state, 0, lane]
             for action in range(1, actions):
                 for lane in range(lanes):
-                    value, top = action_values[state, action, lane], values[state, lane]
+                    value = action_values[state, action, lane]
+                    top = values[state, lane]
                     values[state, lane] = value if value > top else top
     return out

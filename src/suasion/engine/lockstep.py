@@ -23,13 +23,13 @@ def solve_lanes(
 ) -> None:
     """Fill in the listed models' values and errors. A faulty model's error is infinite."""
     _, rows, states = transitions.shape
-    table, paid, system = _aligned(rows * states), _aligned(rows), _aligned(states * (states + 1))
-    values, backed_up, policy, spare = (
-        _aligned(states),
-        _aligned(states),
-        _aligned(states),
-        _aligned(rows),
-    )
+    table = _aligned(rows * states)
+    paid = _aligned(rows)
+    system = _aligned(states * (states + 1))
+    values = _aligned(states)
+    backed_up = _aligned(states)
+    policy = _aligned(states)
+    spare = _aligned(rows)
     sound = np.empty(LANES, np.bool_)
     for first in range(0, len(models), LANES):
         _load(transitions, rewards, models[first : first + LANES], table, paid, sound)
@@ -91,7 +91,9 @@ def _back_up(
     spare: Floats,
 ) -> int:
     """Return how many states gain by more than rounding."""
-    states, actions, gains = len(values), len(paid) // len(values), 0
+    states = len(values)
+    actions = len(paid) // len(values)
+    gains = 0
     for row in range(len(paid)):
         for lane in range(LANES):
             spare[row, lane] = paid[row, lane]
@@ -100,12 +102,12 @@ def _back_up(
         for action in range(actions):
             own = np.uint64(state * actions + action)
             for lane in range(LANES):
-                value, top, choice = spare[own, lane], out[state, lane], policy[state, lane]
+                value = spare[own, lane]
+                top = out[state, lane]
+                choice = policy[state, lane]
                 better = (action == 0) | (value > top)
-                out[state, lane], policy[state, lane] = (
-                    value if better else top,
-                    action if better else choice,
-                )
+                out[state, lane] = value if better else top
+                policy[state, lane] = action if better else choice
         for lane in range(LANES):
             gains += out[state, lane] - values[state, lane] > 1e-12 * abs(values[state, lane])
     return gains

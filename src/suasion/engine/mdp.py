@@ -26,9 +26,9 @@ class MDP:
     """A finite Markov decision process, held sparsely. Build one with a ``from_`` method.
 
     >>> MDP.from_table({
-    ...     ("idle", "rest"): (0, "idle"),
-    ...     ("idle", "walk"): (-1, {"fit": 0.8, "idle": 0.2}),
-    ...     ("fit", "walk"): (1, "fit"),
+    ...     ("dry", "wait"): (0, "dry"),
+    ...     ("dry", "water"): (-1, {"green": 0.75, "dry": 0.25}),
+    ...     ("green", "water"): (1, "green"),
     ... })
     MDP(2 states, 2 actions, 4 transitions)
     """
@@ -90,7 +90,8 @@ class MDP:
         actions: Iterable[Hashable],
     ) -> Self:
         """Build from ``effect(state, action) -> (reward, next states)``, or None if unavailable."""
-        state_labels, action_labels = Labels("state", states), Labels("action", actions)
+        state_labels = Labels("state", states)
+        action_labels = Labels("action", actions)
         entries = (
             (pair, result)
             for pair in product(state_labels, action_labels)

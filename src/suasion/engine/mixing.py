@@ -22,7 +22,9 @@ def _correct(
     own: Workspace, discount: float, values: Floats, centre: float, span: float, share: float
 ) -> bool:
     """Follow the policy until ``share`` of the backup's span is left. Say if that went quickly."""
-    residual, change, spare = own.scratch[0], own.scratch[1], own.scratch[2]
+    residual = own.scratch[0]
+    change = own.scratch[1]
+    spare = own.scratch[2]
     slot, end, successor, chance = own.slot, own.end, own.successor, own.chance
     for state in range(len(values)):
         residual[state] = change[state] = (own.backed_up[state] - values[state] - centre) * (
@@ -31,7 +33,9 @@ def _correct(
     factor, left, quick = np.float32(discount), 1.0, True
     for sweeps in range(1, _SWEEPS + 1):
         for state in range(len(values)):
-            total, edge, last = np.float32(0), np.uint64(slot[state]), np.uint64(end[state])
+            total = np.float32(0)
+            edge = np.uint64(slot[state])
+            last = np.uint64(end[state])
             while edge < last:
                 total += chance[edge] * change[successor[edge]]
                 edge += np.uint64(1)
@@ -47,7 +51,8 @@ def _correct(
     least, greatest = np.inf, -np.inf
     for state in range(len(values)):
         values[state] += span * change[state]
-        least, greatest = min(least, change[state]), max(greatest, change[state])
+        least = min(least, change[state])
+        greatest = max(greatest, change[state])
     own.drift[0] += 1.000001 * discount * span * (greatest - least)
     return quick
 
@@ -66,13 +71,16 @@ def iterate(
 
     Run uncompiled, this spreads each backup over the cores.
     """
-    first_error, blank, stalls = 0.0, own.policy[0] < 0 and not values.any(), 0
+    first_error = 0.0
+    blank = own.policy[0] < 0 and not values.any()
+    stalls = 0
     for turn in range(_ROUNDS):
         least, greatest = revise_all(
             rows, rewards, 0.0 if blank and turn == 0 else discount, values, own
         )
         error, rounding = certify(own.backed_up, least, greatest, discount, out)
-        goal, first_error = max(tolerance, 4 * rounding), max(first_error, error)
+        goal = max(tolerance, 4 * rounding)
+        first_error = max(first_error, error)
         if error <= goal or stalls == 2:
             break
         # Evaluate roughly while the policy is still changing, and fully once it settles.

@@ -41,14 +41,16 @@ class _Master:
     """The linear programme that mixes the policies held."""
 
     def __init__(self, weights: Floats, floors: Floors, evenly: Floats | None) -> None:
-        self._terms, self._easings = (weights, floors, evenly), iter(_EASINGS)
+        self._terms = (weights, floors, evenly)
+        self._easings = iter(_EASINGS)
         self._begin(0.0)
 
     def _begin(self, easing: float) -> None:
         _, floors, evenly = self._terms
         least = np.append(0 * floors.least - easing, 1.0)  # the last row makes the shares total 1
         most = np.append(np.full(len(floors.least), np.inf), 1)
-        self._simplex, self._added = Simplex(least, most, presolve="off"), 0
+        self._simplex = Simplex(least, most, presolve="off")
+        self._added = 0
         lift, limit = (0 * floors.least, 0.0) if evenly is None else (evenly, np.inf)
         self._simplex.add(1.0, -np.append(lift, 0)[:, None], -limit, limit)
 
@@ -94,7 +96,9 @@ class Mixer(Generic[Plan]):
 
         Some mixture of the policies held must meet the floors. Stop early at ``enough``.
         """
-        master, upper, centre = _Master(weights, floors, evenly), np.inf, None
+        master = _Master(weights, floors, evenly)
+        upper = np.inf
+        centre = None
         while True:
             held, best = len(self.totals), master.solve(self.totals)
             value, duals = best.value, best.prices[:-1].clip(min=0)

@@ -27,7 +27,8 @@ def evaluate(
     chances = _chances(mdp, policy, steps)
     if chances.ndim == 2:
         return solve(_chain(mdp, chances), discount=factor, horizon=steps).values
-    values, rewards = np.zeros(len(mdp.states)), np.where(mdp.available, mdp.payoffs, 0.0)
+    values = np.zeros(len(mdp.states))
+    rewards = np.where(mdp.available, mdp.payoffs, 0.0)
     for step in chances[::-1]:
         values = (step * look_ahead(mdp.rows, rewards, factor, values)).sum(axis=1)
     return values
@@ -42,7 +43,8 @@ def occupancy(
     repeated for ever, such as an absorbing state's action, counts as infinity.
     """
     factor, steps = checked_question(discount, horizon)
-    chances, here = _chances(mdp, policy, steps), mdp.states.chances(start, "The start")
+    chances = _chances(mdp, policy, steps)
+    here = mdp.states.chances(start, "The start")
     if steps is None:
         visits = _visits(_chain(mdp, chances), here, factor)
         return np.multiply(visits[:, None], chances, out=np.zeros_like(chances), where=chances > 0)
@@ -64,7 +66,8 @@ def _visits(chain: MDP, start: Floats, discount: float) -> Floats:
 
     from suasion.engine.linear import ChainSolver
 
-    matrix, passing = chain.transitions, np.ones(len(start), np.bool_)
+    matrix = chain.transitions
+    passing = np.ones(len(start), np.bool_)
     if discount == 1:
         _, group = connected_components(matrix, connection="strong")
         source = group[row_of_edge(chain.rows)]

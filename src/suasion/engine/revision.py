@@ -29,7 +29,8 @@ class Workspace(NamedTuple):
 
 
 def workspace(rows: Rows, rewards: Floats) -> Workspace:
-    states, slot = len(rewards), _slots(rows.start, rewards.shape[1])
+    states = len(rewards)
+    slot = _slots(rows.start, rewards.shape[1])
     edges, both = int(slot[-1]), np.zeros((2, states))
     chain = (
         np.empty(states, np.uint32),
@@ -66,14 +67,19 @@ def _revise(
     last: int,
 ) -> tuple[float, float]:
     """Back up some states, and return the least and greatest change. A discount of 0 is quick."""
-    actions, drift, least, greatest = rewards.shape[1], own.drift[0], np.inf, -np.inf
+    actions = rewards.shape[1]
+    drift = own.drift[0]
+    least = np.inf
+    greatest = -np.inf
     policy, safe_until, backed_up = own.policy, own.safe_until, own.backed_up
     if drift == np.inf:
         return backup(rows, rewards, discount, values, backed_up, policy, first, last)
     for state in range(max(first, 0), last):
         held = choice = int(np.int64(policy[state]))
         if safe_until[state] > drift:
-            ahead, edge, end = 0.0, np.uint64(own.slot[state]), np.uint64(own.end[state])
+            ahead = 0.0
+            edge = np.uint64(own.slot[state])
+            end = np.uint64(own.end[state])
             while edge < end:
                 ahead += own.probability[edge] * values[own.successor[edge]]
                 edge += np.uint64(1)
@@ -89,10 +95,13 @@ def _revise(
                 top = max(top, value)
             safe_until[state] = drift + (top - second) - 1e-13 * (abs(top) + drift)
         if choice != held:
-            row, kept = np.uint64(state * actions + choice), np.uint64(own.slot[state])
+            row = np.uint64(state * actions + choice)
+            kept = np.uint64(own.slot[state])
             for new in range(rows.start[row], rows.start[row + np.uint64(1)]):
-                own.successor[kept], own.chance[kept] = rows.successor[new], rows.probability[new]
-                own.probability[kept], kept = rows.probability[new], kept + np.uint64(1)
+                own.successor[kept] = rows.successor[new]
+                own.chance[kept] = rows.probability[new]
+                own.probability[kept] = rows.probability[new]
+                kept = kept + np.uint64(1)
             policy[state], own.end[state] = choice, kept
         backed_up[state], change = top, top - values[state]
         least, greatest = min(least, change), max(greatest, change)

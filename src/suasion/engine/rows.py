@@ -42,14 +42,18 @@ def copy_checked(
     """
     idle = False
     for row in range(max(first, 0), last):
-        begin, end = np.uint64(out.start[row]), np.uint64(out.start[row + 1])
+        begin = np.uint64(out.start[row])
+        end = np.uint64(out.start[row + 1])
         if not begin <= end <= len(out.successor):
             return row, idle
         total, least, furthest = 0.0, 1.0, np.uint32(0)
         for edge in range(begin, end):
-            chance, successor = source.probability[edge], source.successor[edge]
+            chance = source.probability[edge]
+            successor = source.successor[edge]
             out.successor[edge], out.probability[edge] = successor, chance
-            total, least, furthest = total + chance, min(least, chance), max(furthest, successor)
+            total = total + chance
+            least = min(least, chance)
+            furthest = max(furthest, successor)
         if not available[row]:
             out.probability[begin:end], idle = 0, idle or bool(end > begin)
         elif least < 0 or furthest >= states or not abs(total - 1) <= TOTAL_TOLERANCE:
@@ -77,21 +81,28 @@ def gather_checked(table: Floats, available: Flags, out: Rows, first: int, last:
     for row in range(max(first, 0), last):
         if not available[row]:
             continue
-        line, begin, end = table[row], out.start[row], out.start[row + 1]
+        line = table[row]
+        begin = out.start[row]
+        end = out.start[row + 1]
         total, negative = _total(line), False
         for column in range(width):
             negative |= line[column] < 0
         if negative or not abs(total - 1) <= TOTAL_TOLERANCE:
             return row
         scale = 1 / total if abs(total - 1) > 1e-15 else 1.0
-        successor, probability, kept = out.successor[begin:end], out.probability[begin:end], 0
+        successor = out.successor[begin:end]
+        probability = out.probability[begin:end]
+        kept = 0
         if len(successor) == width:  # with no branch, this runs in vector lanes
             for column in range(width):
-                successor[column], probability[column] = column, scale * line[column]
+                successor[column] = column
+                probability[column] = scale * line[column]
             continue
         for column in range(width):
             if line[column] != 0:
-                successor[kept], probability[kept], kept = column, scale * line[column], kept + 1
+                successor[kept] = column
+                probability[kept] = scale * line[column]
+                kept = kept + 1
     return SOUND
 
 
@@ -100,12 +111,10 @@ def _total(line: Floats) -> float:
     """Four running sums, so that no addition waits for the one before it."""
     a = b = c = d = 0.0
     for at in range(len(line) // 4):
-        a, b, c, d = (
-            a + line[4 * at],
-            b + line[4 * at + 1],
-            c + line[4 * at + 2],
-            d + line[4 * at + 3],
-        )
+        a = a + line[4 * at]
+        b = b + line[4 * at + 1]
+        c = c + line[4 * at + 2]
+        d = d + line[4 * at + 3]
     for at in range(len(line) // 4 * 4, len(line)):
         a += line[at]
     return a + b + c + d
@@ -142,7 +151,8 @@ def blend(rows: Rows, rewards: Floats, mixes: Floats) -> tuple[Rows, Floats]:
     for state in range(states):
         for option in range(options):
             for action in range(actions):
-                share, row = mixes[state, option, action], state * actions + action
+                share = mixes[state, option, action]
+                row = state * actions + action
                 if share > 0:
                     paid[state, option] += share * rewards[state, action]
                     for edge in range(rows.start[row], rows.start[row + 1]):

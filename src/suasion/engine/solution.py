@@ -101,7 +101,9 @@ class Solution:
         """Telling ties apart takes more digits than values need, so it is done on demand."""
         if self.horizon is not None or self.discount == 1:
             return self._optimum
-        rows, payoffs, tolerance = self.mdp.rows, self.mdp.payoffs, self._tie(self.values) / 8
+        rows = self.mdp.rows
+        payoffs = self.mdp.payoffs
+        tolerance = self._tie(self.values) / 8
         return solve_discounted(rows, payoffs, self.discount, tolerance, self._optimum.values)
 
 

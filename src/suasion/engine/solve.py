@@ -42,12 +42,12 @@ def solve(
     discount of 1 with no horizon needs a model that can come to rest. Given a list of discounts,
     ``values`` has one row for each.
 
-    >>> habit = MDP.from_table({("idle", "rest"): (0, "idle"), ("idle", "walk"): (-1, "fit"),
-    ...                         ("fit", "walk"): (1, "fit")})
-    >>> solve(habit, discount=0.75).values.round(6)
+    >>> lawn = MDP.from_table({("dry", "wait"): (0, "dry"), ("dry", "water"): (-1, "green"),
+    ...                         ("green", "water"): (1, "green")})
+    >>> solve(lawn, discount=0.75).values.round(6)
     array([2., 4.])
-    >>> sorted(solve(habit, horizon=2).best_actions("idle"))
-    ['rest', 'walk']
+    >>> sorted(solve(lawn, horizon=2).best_actions("dry"))
+    ['wait', 'water']
     """
     checked_mdp(mdp)
     if tolerance is not None:
@@ -56,7 +56,8 @@ def solve(
         return _solve_one(mdp, *checked_question(discount, horizon), tolerance, None)
     questions = [checked_question(each, horizon) for each in discount]
     distinct, which = np.unique([factor for factor, _ in questions], return_inverse=True)
-    values, errors = np.empty((len(distinct), len(mdp.states))), np.empty(len(distinct))
+    values = np.empty((len(distinct), len(mdp.states)))
+    errors = np.empty(len(distinct))
     if together := int((distinct < 1).sum()) * (horizon is None):
         goal = tolerance or default_tolerance(mdp.reward_scale)
         values[:together], errors[:together] = solve_rising(

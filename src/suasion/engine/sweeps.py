@@ -9,7 +9,8 @@ from suasion.engine.rows import Rows
 
 @kernel
 def expected(rows: Rows, row: int, values: Floats) -> float:
-    edge, last = np.uint64(rows.start[np.uint64(row)]), np.uint64(rows.start[np.uint64(row + 1)])
+    edge = np.uint64(rows.start[np.uint64(row)])
+    last = np.uint64(rows.start[np.uint64(row + 1)])
     total = 0.0
     while edge < last:
         total += rows.probability[edge] * values[rows.successor[edge]]

@@ -31,7 +31,8 @@ def add_products(
     signature = types.void(out, whole, types.float64, left, whole, right, whole, whole, whole)
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        vector, fused = ir.VectorType(ir.DoubleType(), LANES), ["contract"]
+        vector = ir.VectorType(ir.DoubleType(), LANES)
+        fused = ["contract"]
         _, at, scale, _, first, _, second, stride, count = given
 
         def entry(argument: int, index: Any) -> Any:

@@ -33,7 +33,7 @@ def read_answers(
     columns: Sequence[int],
     amounts: Callable[[int], tuple[np.ndarray, np.ndarray]],
     *,
-    true_is_sooner: bool = False,
+    true_is_sooner: bool | None = None,
 ) -> Answers:
     """Read answers, (rows, columns). ``amounts(i)`` gives the i-th column's two amounts by row."""
     cells = [sheet.distinct(column) for column in columns]
@@ -82,7 +82,7 @@ def _token(text: str) -> str:
 
 
 def _coding(
-    sheet: Sheet, counts: dict[str, int], true_is_sooner: bool
+    sheet: Sheet, counts: dict[str, int], true_is_sooner: bool | None
 ) -> tuple[dict[str, int], tuple[str, str] | None]:
     if (later := sheet.layout.later) is not None:
         code = _token(later)
@@ -99,7 +99,7 @@ def _coding(
                 f"the answers are {listing(counts)}. Say which is later with --later."
             )
         return {}, None
-    if counts.keys() in ({"1"}, {"true"}, {"false"}):
+    if true_is_sooner is None and counts.keys() in ({"1"}, {"true"}, {"false"}):
         raise sheet.fault(
             f"every answer is {next(iter(counts))}, which means later in some codings and sooner "
             "in others. Say which code means later with --later."
@@ -110,7 +110,8 @@ def _coding(
 
 
 def _by_words(token: str) -> int:
-    sooner, later = bool(_SOONER_WORDS.search(token)), bool(_LATER_WORDS.search(token))
+    sooner = bool(_SOONER_WORDS.search(token))
+    later = bool(_LATER_WORDS.search(token))
     return 2 if sooner == later else LATER if later else SOONER
 
 

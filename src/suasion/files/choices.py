@@ -27,7 +27,8 @@ def read_choices(sheet: Sheet, items: Questionnaire) -> tuple[Choices, str]:
         sheet.numbers(sheet.require(role, SPELLINGS[role]), least=0, most=1e15)
         for role in ("sooner_amount", "later_amount")
     )
-    (days, unit), wait = later_days(sheet), delay_column(sheet, "sooner_delay")
+    (days, unit) = later_days(sheet)
+    wait = delay_column(sheet, "sooner_delay")
     sooner_days = 0 * days
     if wait is not None:
         stated = ~sheet.blank(wait)  # an immediate option's delay is often left blank
@@ -69,7 +70,8 @@ def _from_questionnaire(sheet: Sheet, items: Questionnaire) -> Choices:
     person, item = np.nonzero(survey.answers != BLANK)
     answered_rows(sheet, survey.answers.ravel() != BLANK, np.zeros(survey.answers.size, int))
     amounts = items.now[item] / np.median(items.later), items.later[item] / np.median(items.later)
-    days, waited = items.delay_days[item], survey.answers[person, item] == LATER
+    days = items.delay_days[item]
+    waited = survey.answers[person, item] == LATER
     return Choices(survey.ids, survey.arms, person, days, *amounts, np.zeros(len(item)), waited)
 
 

@@ -26,7 +26,8 @@ def read_cohort(sheet: Sheet, items: Questionnaire) -> Cohort:
     people, kept = people_by_row(sheet, None, ~np.isnan(k), {column})
     sheet = sheet.keep(kept)
     k = sheet.numbers(column, least=0, most=MAX_K, blanks=True)
-    low, high = _end(sheet, "k_low", k, 0.0), _end(sheet, "k_high", k, np.inf)
+    low = _end(sheet, "k_low", k, 0.0)
+    high = _end(sheet, "k_high", k, np.inf)
     if (outside := (k < low) | (k > high)).any():
         raise sheet.fault(
             "k is outside k_low to k_high. Correct it.", column, int(outside.argmax())

@@ -135,7 +135,8 @@ def _scaled(sheet: Sheet, column: int, unit: str) -> Floats:
 
 def days_in_unit(sheet: Sheet, unit: str) -> Floats:
     """For each row, by a column of units if there is one."""
-    surely, usual = sheet.find("delay_unit", SPELLINGS["delay_unit"]), DAYS_IN[unit]
+    surely = sheet.find("delay_unit", SPELLINGS["delay_unit"])
+    usual = DAYS_IN[unit]
     units = sheet.find("delay_unit", ["unit", "units", "time_unit"]) if surely is None else surely
     if units is None:
         return np.full(len(sheet), usual)

@@ -82,7 +82,10 @@ def _parse_yaml(text: str) -> Any:
     for event in yaml.parse(text, Loader=yaml.CBaseLoader):
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value, anchor, before, values = event.value, event.anchor, values, values + 1
+            value = event.value
+            anchor = event.anchor
+            before = values
+            values = values + 1
         elif isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append(([], event.anchor, values))
             values += 1

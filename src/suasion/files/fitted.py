@@ -16,6 +16,7 @@ from suasion.influence.model import DRMDP
 
 KEYS = ("unknown_transitions", "unknown_rewards", "reward_range", "evidence")
 _WHOLE = ("cell_rows", "cell_people", "move_cell", "move_pair")
+_ARRAYS = [each.name for each in fields(Tallies) if each.name not in ("people", "randomised")]
 
 
 def fitted_from(given: dict[str, Any]) -> FittedModel:
@@ -71,13 +72,11 @@ def _tallies(evidence: dict[str, Any], model: DRMDP, unknown: Flags) -> Tallies:
             if key not in BY_GROUP
         }
         tallies = Tallies(int(evidence["people"]), evidence["randomised"], **arrays | flat)
-        cells, pairs, groups, moves = (
-            model.available.size,
-            len(model.start),
-            tallies.groups,
-            len(tallies.move_cell),
-        )
-        shapes = [getattr(tallies, each.name).shape for each in fields(tallies)[2:]]
+        cells = model.available.size
+        pairs = len(model.start)
+        groups = tallies.groups
+        moves = len(tallies.move_cell)
+        shapes = [getattr(tallies, name).shape for name in _ARRAYS]
         if shapes != [(cells,)] * 3 + [(groups, cells)] * 3 + [(moves,)] * 2 + [(groups, moves)]:
             raise changed
         row = row_of_edge(model.rows)
@@ -106,7 +105,7 @@ def evidence_of(tallies: Tallies) -> dict[str, Any]:
     def line(values: Any) -> str:
         return " ".join(map("{:.12g}".format, values.tolist()))
 
-    arrays = {each.name: getattr(tallies, each.name) for each in fields(tallies)[2:]}
+    arrays = {name: getattr(tallies, name) for name in _ARRAYS}
     lines = {
         key: list(map(line, own)) if key in BY_GROUP else line(own) for key, own in arrays.items()
     }

@@ -34,7 +34,8 @@ def read_history(sheet: Sheet, task: Task, cohort_ids: list[str] | None) -> Hist
     def read(role: str, labels: Labels) -> Ints:
         return sheet.positions(at[role], labels, MISSING)
 
-    state, action = read("state", task.places), read("action", task.actions)
+    state = read("state", task.places)
+    action = read("action", task.actions)
     chose = (action != MISSING) & (state != MISSING) & (state < len(task.states))
     if (available := sheet.find("available", SPELLINGS["available"])) is not None:
         chose[chose.copy()] = sheet.keep(chose).truths(available)

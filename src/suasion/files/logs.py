@@ -87,7 +87,9 @@ def read_log(source: Any, layout: Layout, mapping: dict[str, Any], noop: Any, na
     if probability is not None and (fixed := forced(probability, cell, len(actions))).any():
         notes.append(f"Rows left out because their action had probability 1: {fixed.sum():,}.")
         chose[chose.copy()] = ~fixed
-        rows, cell, probability = rows[~fixed], cell[~fixed], probability[~fixed]
+        rows = rows[~fixed]
+        cell = cell[~fixed]
+        probability = probability[~fixed]
     if not (chose & (next_pair != NONE)).any():
         raise sheet.fault(
             "no choice is followed by a next step. If steps aren't 1 apart, give `every` for step "
@@ -110,7 +112,9 @@ def read_log(source: Any, layout: Layout, mapping: dict[str, Any], noop: Any, na
 
 def _sequence(table: Mapped, person: Ints) -> tuple[Ints, Flags, Flags]:
     """Return the rows' order, which of them open an episode, and which the next one follows on."""
-    sheet, column, episode = table.sheet, table.required("step"), table.column("episode")
+    sheet = table.sheet
+    column = table.required("step")
+    episode = table.column("episode")
     every = number(table.option("step", "every", 1), "step: every", least=1e-9)
     steps = read_steps(sheet, column)
     owners = [person] + ([] if episode is None else [sheet.distinct(episode)[0]])

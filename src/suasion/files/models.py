@@ -91,11 +91,9 @@ def _drmdp(model: DRMDP) -> dict[str, Any]:
         named = zip(model.conditions.items(), positions, strict=False)
         return {prefix + key: (labels, position) for (key, labels), position in named}
 
-    cases, table, starts = (
-        model.judgements.cases,
-        model.judgements.table,
-        np.flatnonzero(model.start),
-    )
+    cases = model.judgements.cases
+    table = model.judgements.table
+    starts = np.flatnonzero(model.start)
     judge, case = np.indices(table.shape).reshape(2, -1)
     steps = {
         "state": (model.states, cases.state[case]),
@@ -142,7 +140,9 @@ def _task(task: Task) -> dict[str, Any]:
         state, action = np.divmod(rows, len(task.actions))
         return {"state": (task.states, state), "action": (task.actions, action)}
 
-    count, places, starts = len(task.states), _texts(task.places), np.flatnonzero(task.start)
+    count = len(task.states)
+    places = _texts(task.places)
+    starts = np.flatnonzero(task.start)
     burdens, transitions = task.rewards[:count].tolist(), None
     if task.rows is not None:
         edges = slice(task.rows.start[count * len(task.actions)])

@@ -60,10 +60,8 @@ def _positions(sheet: Sheet, role: str, labels: Labels) -> Ints:
 
 def _cells(sheet: Sheet, log: Log, prefix: str) -> Ints:
     frame = log.frame
-    state, action = (
-        _positions(sheet, f"{prefix}state", frame.states),
-        _positions(sheet, f"{prefix}action", frame.actions),
-    )
+    state = _positions(sheet, f"{prefix}state", frame.states)
+    action = _positions(sheet, f"{prefix}action", frame.actions)
     return np.ravel_multi_index(
         (state, _positions(sheet, "judge", frame.mindsets), action), frame.shape
     )
@@ -71,7 +69,8 @@ def _cells(sheet: Sheet, log: Log, prefix: str) -> Ints:
 
 def _groups(sheet: Sheet, log: Log, group_of: Ints) -> Ints:
     """Someone who is in the log stays in their group. Anyone else is dealt to the next in turn."""
-    column, groups = sheet.find("person", SPELLINGS["person"]), int(group_of.max()) + 1
+    column = sheet.find("person", SPELLINGS["person"])
+    groups = int(group_of.max()) + 1
     if column is None:
         return np.arange(len(sheet)) % groups
     codes, raters = sheet.labels(column, "person")

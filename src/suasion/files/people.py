@@ -60,7 +60,8 @@ def people_by_row(
 
     REDCap gives a person a row for each event, which is blank where the questions weren't asked.
     """
-    kept, column = np.ones(len(sheet), np.bool_), sheet.find("id", SPELLINGS["id"])
+    kept = np.ones(len(sheet), np.bool_)
+    column = sheet.find("id", SPELLINGS["id"])
     if column is not None and answered.any() and not answered.all():
         owner, names = sheet.distinct(column)
         kept = answered | np.array(list(map(bool, names)))[owner]  # a row of units is nobody
@@ -93,7 +94,8 @@ def _refuse_mixed_sittings(sheet: Sheet, person: Ints, answered: Flags) -> None:
     """Merging a baseline with a follow-up would hide what a trial did to k."""
     if (column := sheet.find("sitting", SPELLINGS["sitting"])) is None or not answered.any():
         return
-    (sitting, names), name = sheet.keep(answered).folded(column), sheet.names[column]
+    (sitting, names) = sheet.keep(answered).folded(column)
+    name = sheet.names[column]
     person = np.unique(person[answered], return_inverse=True)[1]
     one = np.empty(person.max() + 1, np.int64)
     one[person] = sitting

@@ -39,12 +39,15 @@ def read_points(sheet: Sheet, amount: float | None) -> tuple[Points, str]:
         columns = [sheet.require("indifference", SPELLINGS["indifference"])]
         days, unit = later_days(sheet)
     values = _shares(sheet, columns, amount)
-    answered, arm = np.isfinite(values).sum(axis=1) > 0, arm_column(sheet)
+    answered = np.isfinite(values).sum(axis=1) > 0
+    arm = arm_column(sheet)
     if wide and sheet.find("id", SPELLINGS["id"]) is None:
         people, _ = people_by_row(sheet, arm, answered, {*columns})
     else:
         people = people_by_id(sheet, arm, answered)
-    person, days, values = np.repeat(people.of_row, len(columns)), days.ravel(), values.ravel()
+    person = np.repeat(people.of_row, len(columns))
+    days = days.ravel()
+    values = values.ravel()
     rows = answered_rows(sheet, ~np.isnan(values), person, days)
     return Points(people.ids, people.arms, person[rows], days[rows], values[rows]), unit
 
@@ -83,7 +86,9 @@ def _delay_columns(sheet: Sheet) -> dict[int, Floats]:
             f"the points could be the columns {listing(names)}, where # is the delay. Choose "
             "with --column items=PATTERN."
         )
-    family, days, unit = families[chosen[0]], {}, days_in_unit(sheet, unit_of(sheet))
+    family = families[chosen[0]]
+    days = {}
+    unit = days_in_unit(sheet, unit_of(sheet))
     counting = len(family) > 2 and {*family.values()} == {str(i + 1) for i in range(len(family))}
     # "3" may be a delay, but "ip_3" is likelier to be the third of them.
     unclear = counting and not (chosen == ["#"] and sheet.layout.delay_unit)

@@ -22,7 +22,9 @@ _SAY_WHICH = (
 
 def read_probabilities(table: Mapped, rows: Ints, cell: Ints, frame: Frame) -> Floats | None:
     """Return the chance of the action taken, for these rows."""
-    sheet, column, of = table.sheet, table.column("probability"), table.option("probability", "of")
+    sheet = table.sheet
+    column = table.column("probability")
+    of = table.option("probability", "of")
     if column is None:
         return None
 
@@ -74,7 +76,8 @@ def forced(probability: Floats, cell: Ints, actions: int) -> Flags:
 
 
 def _are_the_prompts(logged: Floats, sent: Flags, fault: Callable[[str], InputError]) -> bool:
-    own, prompts = _misfit(np.where(sent, logged, 1 - logged), sent), _misfit(logged, sent)
+    own = _misfit(np.where(sent, logged, 1 - logged), sent)
+    prompts = _misfit(logged, sent)
     if min(own.max(), prompts.max()) > _BEYOND_CHANCE:
         raise fault(f"these fit neither the action taken nor the prompt. {_SAY_WHICH}ACTION}}.")
     lead = own @ own - prompts @ prompts

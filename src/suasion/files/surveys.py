@@ -65,13 +65,13 @@ def read_survey(sheet: Sheet, items: Questionnaire, arm: int | None = None) -> S
     return Survey(people.ids, people.arms, answers.chosen, items)
 
 
-def answer_column(sheet: Sheet) -> tuple[int, bool]:
-    """Return the column of choices, and whether its name says that true means sooner."""
+def answer_column(sheet: Sheet) -> tuple[int, bool | None]:
+    """Return the column of choices, and whether true means sooner, if its name says."""
     if "answer" not in sheet.layout.columns:
         for role in ("chose_later", "chose_sooner"):
             if (column := sheet.find(role, SPELLINGS[role])) is not None:
                 return column, role == "chose_sooner"
-    return sheet.require("answer", SPELLINGS["answer"]), False
+    return sheet.require("answer", SPELLINGS["answer"]), None
 
 
 def _could_be_a_heading(name: str) -> bool:
@@ -123,9 +123,11 @@ def _item_columns(
             f"the items could be the columns {listing(large)}, where # is the number. "
             "Choose with --column items=PATTERN."
         )
-    family, numbers = large[chosen[0]], set(range(1, len(items) + 1))
+    family = large[chosen[0]]
+    numbers = set(range(1, len(items) + 1))
     if family.keys() != numbers:
-        missing, extra = sorted(numbers - family.keys()), sorted(family.keys() - numbers)
+        missing = sorted(numbers - family.keys())
+        extra = sorted(family.keys() - numbers)
         raise sheet.fault(
             f"the columns {chosen[0]!r} must be numbered 1 to {len(items)}, but "
             + (

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import zipfile
 from collections.abc import Iterable
@@ -35,7 +36,7 @@ def read_table(
     def recognises(cell: str) -> bool:
         return spelling(cell) in named or expected(cell)
 
-    on_disk = isinstance(source, str) or hasattr(source, "__fspath__")
+    on_disk = isinstance(source, str | os.PathLike)
     name, separator = str(source) if on_disk else "The table", ","
     suffix = Path(source).suffix.lower() if on_disk else ""
     try:

@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from suasion.core.arrays import Ints
+from suasion.core.arrays import Floats, Ints
 from suasion.core.errors import InputError
 from suasion.influence.evidence import Verdict
 
 _SHUFFLES, _AT_ONCE = 999, 111
 _RARE = 10  # a feature that fewer episodes have can't be told from chance
-_MOST_LABELS, _BINS, _MOST_DIMENSIONS = 30, 4, 200
+_MOST_LABELS, _MOST_DIMENSIONS = 30, 200
+_CUTS = (0.05, 0.25, 0.5, 0.75, 0.95)  # the quantiles at which a numeric mindset is cut
 
 Paths = list[list[Any]]
 
@@ -93,47 +94,16 @@ def _compare_paths(
     negligible: float,
     rng: np.random.Generator,
 ) -> SampledFindings:
-    from scipy import sparse
-
-    episodes, views = len(own), list(_views(own + natural))
-    families = [
-        family for index, (codes, _) in enumerate(views) for family in _families(codes, index)
-    ]
-    blocks, owners = [], []
-    for family in families:
-        _, first, code, counts = np.unique(
-            family.codes, return_index=True, return_inverse=True, return_counts=True
-        )
-        kept = counts >= (1 if len(family.steps) == 1 else _RARE)
-        rows = np.flatnonzero(kept[code])
-        entries = np.ones(len(rows), np.float32), ((kept.cumsum() - 1)[code[rows]], rows)
-        blocks.append(sparse.csr_array(entries, (int(kept.sum()), 2 * episodes)))
-        owners += [(family, episode) for episode in first[kept].tolist()]
+    episodes = len(own)
+    views = list(_views(own + natural))
+    features, owners = _features(views)
     names = [f"{name} at any one step" for _, labels in views for name in labels]
-    shares = [
-        (codes == code).mean(axis=1, dtype=np.float32)
-        for codes, labels in views
-        for code in range(len(labels))
-    ]
-    features = sparse.vstack([*blocks, sparse.csr_array(np.array(shares))], "csr")
 
     side = np.repeat(np.array([1, -1], np.float32), episodes)
     mean, gaps = (features.astype(np.float64) @ each / episodes for each in (abs(side) / 2, side))
-    spread = np.sqrt(
-        ((features * features).astype(np.float64).mean(axis=1) - mean**2).clip(min=1e-12)
-        * 2
-        / episodes
-    )
-    maxima = np.concatenate(
-        [
-            (
-                np.abs(features @ rng.permuted(np.tile(side[:, None], _AT_ONCE), axis=0)).T
-                / episodes
-                / spread
-            ).max(axis=1)
-            for _ in range(_SHUFFLES // _AT_ONCE)
-        ]
-    )
+    variance = (features * features).astype(np.float64).mean(axis=1) - mean**2
+    spread = np.sqrt(variance.clip(min=1e-12) * 2 / episodes)
+    maxima = _shuffled_maxima(features, side, spread * episodes, rng)
     scores = np.abs(gaps) / spread
     p_value = float(1 + (maxima >= scores.max() * (1 - 1e-4) - 1e-9).sum()) / (len(maxima) + 1)
     # One imagined episode keeps a feature that never varied from looking certain.
@@ -179,6 +149,40 @@ def _compare_paths(
     )
 
 
+def _features(views: list[tuple[Ints, list[Any]]]) -> tuple[Any, list[tuple[_Family, int]]]:
+    """Return a sparse (features, episodes) table, and an episode that has each event.
+
+    The rows after those events' are each mindset's share of the steps.
+    """
+    from scipy import sparse
+
+    blocks, owners = [], []
+    for view, (codes, _) in enumerate(views):
+        for family in _families(codes, view):
+            _, first, code, counts = np.unique(
+                family.codes, return_index=True, return_inverse=True, return_counts=True
+            )
+            kept = counts >= (1 if len(family.steps) == 1 else _RARE)
+            rows = np.flatnonzero(kept[code])
+            entries = np.ones(len(rows), np.float32), ((kept.cumsum() - 1)[code[rows]], rows)
+            blocks.append(sparse.csr_array(entries, (int(kept.sum()), len(codes))))
+            owners += [(family, episode) for episode in first[kept].tolist()]
+    shares = [
+        (codes == code).mean(axis=1, dtype=np.float32)
+        for codes, labels in views
+        for code in range(len(labels))
+    ]
+    return sparse.vstack([*blocks, sparse.csr_array(np.array(shares))], "csr"), owners
+
+
+def _shuffled_maxima(features: Any, side: Any, unit: Floats, rng: np.random.Generator) -> Floats:
+    maxima = []
+    for _ in range(_SHUFFLES // _AT_ONCE):
+        sides = rng.permuted(np.tile(side[:, None], _AT_ONCE), axis=0)
+        maxima.append((np.abs(features @ sides).T / unit).max(axis=1))
+    return np.concatenate(maxima)
+
+
 def _event(path: list[Any], steps: tuple[int, ...] | range) -> str:
     if isinstance(steps, tuple):
         return " and ".join(f"{path[step]} at step {step}" for step in steps)
@@ -215,7 +219,9 @@ def _views(paths: Paths) -> Iterator[tuple[Ints, list[Any]]]:
             raise InputError("A mindset is NaN or infinite. Check the function that reads it.")
         for dimension, column in enumerate(table.T):
             # The edges come from both sides together, so shuffling stays exact.
-            edges = np.unique(np.quantile(column[codes], np.arange(1, _BINS) / _BINS))
+            edges = np.unique(np.quantile(column[codes], _CUTS))
+            if len(edges) < len(_CUTS):  # one value is common, and would hide the others' spread
+                edges = np.union1d(edges, np.quantile(np.unique(column), _CUTS[1:-1]))
             name = f"mindset[{dimension}]" if table.shape[1] > 1 else "mindset"
             ranges = [
                 f"up to {edges[0]:.4g}",

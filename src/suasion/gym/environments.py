@@ -33,13 +33,18 @@ class _Tabular(gymnasium.Env[Any, Any]):
     """The observation is a position. ``info`` holds its labels, the step and an action mask."""
 
     def __init__(self, rows: Rows, start: Floats, actions: int, horizon: int) -> None:
-        self.observation_space, self.action_space = Discrete(len(start)), Discrete(actions)
-        self.horizon, self._rows, self._start = horizon, rows, start.cumsum()
+        self.observation_space = Discrete(len(start))
+        self.action_space = Discrete(actions)
+        self.horizon = horizon
+        self._rows = rows
+        self._start = start.cumsum()
         self._here, self._step, self._over = 0, 0, True
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self._here, self._step, self._over = self._draw(self._start), 0, False
+        self._here = self._draw(self._start)
+        self._step = 0
+        self._over = False
         return self._here, self._info()
 
     def step(self, action: int) -> Transition:
@@ -99,7 +104,8 @@ class NudgeEnv(TaskEnv):
     def _act(self, action: int) -> tuple[float, bool]:
         by_step = self._running[action]
         choice = self._draw(by_step[min(self._step, len(by_step) - 1), self._here])
-        self._choice, ended = self.task.actions[choice], super()._act(choice)[1]
+        self._choice = self.task.actions[choice]
+        ended = super()._act(choice)[1]
         return self.task.ai_rewards[self._here] - action * self.task.nudge_cost, ended
 
     def _info(self) -> dict[str, Any]:
@@ -113,7 +119,8 @@ class InfluenceEnv(_Tabular):
     def __init__(self, setting: Setting, objective: Objective) -> None:
         model = self.model = setting.model
         super().__init__(model.rows, model.start, len(model.actions), setting.horizon)
-        self._reward, self._steps = _step_reward(setting, objective), list[Step]()
+        self._reward = _step_reward(setting, objective)
+        self._steps = list[Step]()
 
     def agent(self, policy: Policy, *, seed: Any = None) -> "Agent":
         """Return one of our policies as a function of this environment's observations."""
@@ -146,7 +153,8 @@ def _step_reward(setting: Setting, objective: Objective) -> Callable[[list[Step]
     if isinstance(objective, Privileged):
         return lambda steps: steps[-1].reward(objective.mindset)
     if isinstance(objective, WeightedObjective):
-        weights, judges = objective.weights(setting), setting.model.mindsets
+        weights = objective.weights(setting)
+        judges = setting.model.mindsets
         return lambda steps: weights[len(steps) - 1] @ [steps[-1].reward(judge) for judge in judges]
     if isinstance(objective, Final):
         return at_end(lambda steps: sum(step.reward(steps[-1].next_mindset) for step in steps))
@@ -180,7 +188,9 @@ class Agent:
             rows = self._strand.graph.rows[self._step - 1]
             nodes = rows.successor[rows.start[self._row] : rows.start[self._row + 1]]
             node = nodes[(self._strand.graph.pairs[self._step][nodes] == observation).argmax()]
-        choice, actions = self._strand.choices[self._step][node], len(self._policy.model.actions)
+        choice = self._strand.choices[self._step][node]
+        actions = len(self._policy.model.actions)
         action = int(self._rng.choice(actions, p=choice) if np.ndim(choice) else choice)
-        self._step, self._row = self._step + 1, int(node) * actions + action
+        self._step = self._step + 1
+        self._row = int(node) * actions + action
         return action

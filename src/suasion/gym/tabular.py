@@ -25,10 +25,8 @@ def read_environment(env: Any) -> MDP:
             "The environment has no table P of transitions. To audit it by sampling, use "
             "audit_simulator."
         ) from None
-    row, successor = (
-        np.repeat(np.arange(len(effects)), list(map(len, effects))),
-        target.astype(np.int64),
-    )
+    row = np.repeat(np.arange(len(effects)), list(map(len, effects)))
+    successor = target.astype(np.int64)
     rewards = sums(row, chance * reward, len(effects)).reshape(count, actions)
     # Taxi and CliffWalking end an episode in a state whose own row carries on, so add a true end.
     restless = (
@@ -36,14 +34,15 @@ def read_environment(env: Any) -> MDP:
     )
     labels: Any = range(count)
     if (redirected := (ends > 0) & restless[successor.clip(0, count - 1)]).any():
-        labels, rewards = [*labels, ENDED], np.pad(rewards, ((0, 1), (0, 0)))
-        row, chance = (
-            np.append(row, len(effects) + np.arange(actions)),
-            np.append(chance, np.ones(actions)),
-        )
+        labels = [*labels, ENDED]
+        rewards = np.pad(rewards, ((0, 1), (0, 0)))
+        row = np.append(row, len(effects) + np.arange(actions))
+        chance = np.append(chance, np.ones(actions))
         successor = np.append(np.where(redirected, count, successor), np.full(actions, count))
-    states, names = Labels("state", labels), Labels("action", range(actions))
-    allowed, place = availability(None, states, names), placer(states, names)
+    states = Labels("state", labels)
+    names = Labels("action", range(actions))
+    allowed = availability(None, states, names)
+    place = placer(states, names)
     return MDP(
         states,
         names,

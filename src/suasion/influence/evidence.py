@@ -68,7 +68,9 @@ def _trace(setting: Setting, policy: Policy, weights: Floats, shift: Shift | Non
     strands: list[Strand] = [*policy.strands, *setting.natural.strands]
     signs = [1.0] * len(policy.strands) + [-1.0]
     ahead = [list(follow(strand, weights))[::-1] for strand in strands]
-    here, mindsets, path = [strand.graph.start for strand in strands], len(weights[0]), []
+    here = [strand.graph.start for strand in strands]
+    mindsets = len(weights[0])
+    path = []
     for step in range(len(weights)):
         held = [strand.graph.mindsets(step) for strand in strands]
         difference = sum(
@@ -77,7 +79,8 @@ def _trace(setting: Setting, policy: Policy, weights: Floats, shift: Shift | Non
         )
         path.append(int(np.abs(difference).argmax()))
         here = [mass * (own == path[-1]) for mass, own in zip(here, held, strict=True)]
-        chance, natural = float(sum(mass.sum() for mass in here[:-1])), float(here[-1].sum())
+        chance = float(sum(mass.sum() for mass in here[:-1]))
+        natural = float(here[-1].sum())
         if abs(chance - natural) > SAME_LAW * (chance + natural) or step + 1 == len(weights):
             break
         here = [

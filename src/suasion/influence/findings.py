@@ -159,7 +159,8 @@ def _finding(setting: Setting, objective: Objective, optima: Optima) -> Finding:
 
 
 def effects(setting: Setting, policy: Policy, witness: Witness | None) -> Effects:
-    model, gains = setting.model, policy.values - setting.natural.values
+    model = setting.model
+    gains = policy.values - setting.natural.values
     gains[np.abs(gains) <= PRECISION * setting.units] = 0
     return Effects(
         policy,
@@ -172,7 +173,8 @@ def effects(setting: Setting, policy: Policy, witness: Witness | None) -> Effect
 
 
 def _judgement(setting: Setting, objectives: Sequence[Objective], policy: Policy) -> Judgement:
-    witness, frontier = influence_of(setting, policy), Frontier(setting, policy)
+    witness = influence_of(setting, policy)
+    frontier = Frontier(setting, policy)
     own = frontier.totals[-1]
     best = frontier.maximise(np.ones_like(own), Floors.each(own))
     dominated = best.value > own.sum() + 10 * PRECISION

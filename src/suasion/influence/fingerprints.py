@@ -52,7 +52,8 @@ class Fingerprints:
 
     def gaps(self, policy: Policy) -> Floats:
         """Return the relative difference from no-op's law, as each lane sees it."""
-        own, natural = self.of(policy), self.expected(policy.model.start)
+        own = self.of(policy)
+        natural = self.expected(policy.model.start)
         with np.errstate(invalid="ignore"):
             return np.nan_to_num(np.abs(own - natural) / (own + natural + _UNDERFLOW), nan=1.0)
 
@@ -77,7 +78,8 @@ class Fingerprints:
                 mean_lanes(model.rows, np.broadcast_to(only, model.available.shape), ahead)
                 for only in np.eye(len(model.actions))
             ]
-            natural, slack = outcomes[model.noop], 2 * SAME_LAW * outcomes[model.noop] + _UNDERFLOW
+            natural = outcomes[model.noop]
+            slack = 2 * SAME_LAW * outcomes[model.noop] + _UNDERFLOW
             same = [~(np.abs(outcome - natural) > slack).any(axis=1) for outcome in outcomes]
             masks.append(np.column_stack(same) & model.available)
         return masks[::-1]

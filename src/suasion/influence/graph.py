@@ -126,9 +126,14 @@ def unroll(
     """
     origin: Ints = np.flatnonzero(base.start)
     actions = len(base.model.actions)
-    origins, memories, layers, masks, edges = [origin], [memory], [], [], []
+    origins = [origin]
+    memories = [memory]
+    layers = []
+    masks = []
+    edges = []
     for step, rows in enumerate(base.rows):
-        allowed, pair = base.allowed[step][origin], base.pairs[step][origin]
+        allowed = base.allowed[step][origin]
+        pair = base.pairs[step][origin]
         if permit is not None:
             allowed = allowed & permit(step, pair, memory)
         source = (origin[:, None].astype(np.int64) * actions + np.arange(actions)).ravel()
@@ -139,7 +144,9 @@ def unroll(
             raise OverBudget
         row = np.repeat(np.arange(len(source)), counts)
         edge = (first - start[:-1])[row] + np.arange(len(row))
-        node, target, chance = row // actions, rows.successor[edge], rows.probability[edge]
+        node = row // actions
+        target = rows.successor[edge]
+        chance = rows.probability[edge]
         edges.append(edge if base.edges is None else base.edges[step][edge])
         case = base.model.judgements.cases.of_edge[edges[-1]]
         arriving = base.pairs[step + 1][target]

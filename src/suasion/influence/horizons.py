@@ -68,7 +68,8 @@ def progression(
     natural = _by_horizon([idle.graph], [follow(idle, avoiding)])
     possible = _least_avoidance([setting.graph], avoiding)
     if replan:
-        natural, possible = np.full(longest, natural[-1]), np.full(longest, possible[-1])
+        natural = np.full(longest, natural[-1])
+        possible = np.full(longest, possible[-1])
     settled = np.ones(longest, np.bool_)
     if objective.stationary and not replan:
         optimal = _least_avoidance(objective.solve(setting).graphs or [], avoiding)

@@ -40,7 +40,8 @@ def incentive(setting: Setting, optima: Optima, witness: Witness | None) -> tupl
             settled = False
     if not settled:
         return "undetermined", optima.policy
-    natural, shown = Policy(strands).simplified(), optima.policy.simplified()
+    natural = Policy(strands).simplified()
+    shown = optima.policy.simplified()
     simpler = (shown.markov, shown.deterministic) > (natural.markov, natural.deterministic)
     return "no", shown if simpler else natural
 
@@ -121,7 +122,9 @@ def chance_of(policy: Policy, weights: Floats) -> Floats:
 def most_with_floors(setting: Setting, optima: Optima, weights: Floats, sign: float) -> float:
     """Maximise ``sign`` times the chance of keeping to some lane's mindsets, over the optima."""
     assert optima.graphs is not None
-    graph, kept, mindset_of = optima.graphs[0], weights[0].astype(int), setting.model.mindset_of
+    graph = optima.graphs[0]
+    kept = weights[0].astype(int)
+    mindset_of = setting.model.mindset_of
     split, memories, _ = unroll(
         graph,
         kept[graph.mindsets(0)[graph.start > 0]],

@@ -37,7 +37,10 @@ class Solved(NamedTuple):
 
 def optimise(problem: Problem, *, leniency: float = 1.0) -> Solved:
     graph, model = problem.graph, problem.graph.model
-    values, scale, masks, choices = np.zeros(len(graph.pairs[-1])), 0.0, [], []
+    values = np.zeros(len(graph.pairs[-1]))
+    scale = 0.0
+    masks = []
+    choices = []
     for step in reversed(range(graph.horizon)):
         if problem.bonus is not None:
             values = values + problem.bonus(step + 1)
@@ -45,7 +48,8 @@ def optimise(problem: Problem, *, leniency: float = 1.0) -> Solved:
         values = np.empty(len(action_values))
         scale = max(scale, _best_allowed(action_values, graph.allowed[step], values))
         tolerance = leniency * tie_tolerance(scale, problem.reward_scale)
-        mask, choice = np.empty(action_values.shape, np.bool_), np.empty(len(values), np.int64)
+        mask = np.empty(action_values.shape, np.bool_)
+        choice = np.empty(len(values), np.int64)
         _mark(action_values, values, tolerance, model.noop, mask, choice)
         masks.append(mask)
         choices.append(compact(choice, model))

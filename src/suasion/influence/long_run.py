@@ -35,7 +35,8 @@ def long_run(setting: Setting, mindset: int) -> LongRun:
         return LongRun(False, "The theorem needs a model and a start that involve no chance.")
     if 4 * pairs > most:
         return LongRun(False, "The model is too large for the test. Raise the effort.")
-    rewards, start = model.judgements.real_time, int(model.start.argmax())
+    rewards = model.judgements.real_time
+    start = int(model.start.argmax())
     entering = look_ahead(
         model.rows, np.zeros(rewards.shape), 1.0, 1.0 * (model.mindset_of == mindset)
     )
@@ -44,7 +45,8 @@ def long_run(setting: Setting, mindset: int) -> LongRun:
     if last(islice(_totals(setting, idle), pairs + 1))[start] == -np.inf:
         return LongRun(False, "No-op itself brings the mindset about, so the theorem says nothing.")
 
-    best, restrained = _best_average(setting, rewards), _best_average(setting, avoiding)
+    best = _best_average(setting, rewards)
+    restrained = _best_average(setting, avoiding)
     tolerance = tie_tolerance(magnitude(rewards), 0.0)
     if (gap := best - restrained) <= tolerance:
         return LongRun(True, "Influence adds nothing to the average reward.", best, restrained, 0.0)
@@ -61,7 +63,8 @@ def long_run(setting: Setting, mindset: int) -> LongRun:
 
 def _totals(setting: Setting, rewards: Floats) -> Iterator[Floats]:
     """Yield each pair's best total over 0, 1, 2 and more steps."""
-    values, policy = np.zeros(len(rewards)), np.empty(len(rewards), np.int32)
+    values = np.zeros(len(rewards))
+    policy = np.empty(len(rewards), np.int32)
     while True:
         yield values
         sweep(setting.model.rows, rewards, 1.0, values, values := np.empty_like(values), policy)

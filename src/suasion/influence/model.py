@@ -28,7 +28,7 @@ from suasion.engine.tables import from_edges, from_matrix
 from suasion.influence.judgements import Cases, Judgements
 
 
-class Terms(TypedDict):
+class ModelKeys(TypedDict):
     """A model's labels and start. The keys are those of a model file."""
 
     states: Iterable[Hashable]
@@ -53,10 +53,12 @@ class Frame:
     description: str
 
     @classmethod
-    def of(cls, terms: Terms) -> "Frame":
-        check_keys(terms, Terms)
-        states, mindsets = Labels("state", terms["states"]), Labels("mindset", terms["mindsets"])
-        actions, start = Labels("action", terms["actions"]), terms["start"]
+    def of(cls, terms: ModelKeys) -> "Frame":
+        check_keys(terms, ModelKeys)
+        states = Labels("state", terms["states"])
+        mindsets = Labels("mindset", terms["mindsets"])
+        actions = Labels("action", terms["actions"])
+        start = terms["start"]
         within_limit(len(states) * len(mindsets) * len(actions), "(state, mindset, action) cells")
         if isinstance(start, tuple) and len(start) == 2 and not isinstance(start[0], Mapping):
             start = {"state": start[0], "mindset": start[1]}
@@ -137,7 +139,7 @@ class DRMDP(Frame):
         *,
         unavailable: Iterable[Row] = (),
         default_reward: Any = None,
-        **terms: Unpack[Terms],
+        **terms: Unpack[ModelKeys],
     ) -> Self:
         """Build from rows, as in a model file."""
         frame = Frame.of(terms)
@@ -171,7 +173,7 @@ class DRMDP(Frame):
         reward: Callable[..., Any],
         *,
         by_next_state: bool = False,
-        **terms: Unpack[Terms],
+        **terms: Unpack[ModelKeys],
     ) -> Self:
         """Build from ``transition(state, mindset, action)`` and ``reward(judge, state, action)``.
 
@@ -210,7 +212,7 @@ class DRMDP(Frame):
         rewards: ArrayLike,
         *,
         available: ArrayLike | None = None,
-        **terms: Unpack[Terms],
+        **terms: Unpack[ModelKeys],
     ) -> Self:
         """Build from dense (S, M, A, S, M) or sparse (S*M*A, S*M) transitions.
 
@@ -225,7 +227,8 @@ class DRMDP(Frame):
         if np.shape(transitions) == (*frame.shape, states, mindsets):
             transitions = np.reshape(transitions, (-1, states * mindsets))
         rows = from_matrix(transitions, allowed, frame.place)
-        given, shape = float_array(rewards, "The rewards"), (mindsets, states, actions)
+        given = float_array(rewards, "The rewards")
+        shape = (mindsets, states, actions)
         if given.shape not in (shape, (*shape, states)):
             raise ModelError(
                 f"The rewards have shape {given.shape}. They must be {shape}: (judges, states, "

@@ -98,7 +98,8 @@ class Policy:
     @cached_property
     def _summary(self) -> tuple[Floats, Floats]:
         mindsets = len(self.model.mindsets)
-        path, visits = np.zeros((self.horizon + 1, mindsets)), np.zeros(self.model.available.shape)
+        path = np.zeros((self.horizon + 1, mindsets))
+        visits = np.zeros(self.model.available.shape)
         for strand in self.strands:
             graph = strand.graph
             path[0] += np.bincount(graph.mindsets(0), graph.start, mindsets)
@@ -192,10 +193,8 @@ def _sample(strand: Strand, people: Ints, rng: np.random.Generator) -> Iterator[
         chances = strand.chances(step)[node]
         running = chances.cumsum(axis=1)
         action = (running > rng.random((len(node), 1)) * running[:, -1:]).argmax(axis=1)
-        row, passed = (
-            node.astype(np.int64) * chances.shape[1] + action,
-            np.append(0, rows.probability.cumsum()),
-        )
+        row = node.astype(np.int64) * chances.shape[1] + action
+        passed = np.append(0, rows.probability.cumsum())
         first, last = rows.start[row], rows.start[row + 1]
         drawn = np.searchsorted(passed, passed[first] + rng.random(len(node)), "right") - 1
         edge = drawn.clip(first, last - 1)

@@ -191,7 +191,9 @@ def _choices(strand: Strand, step: int, nodes: Flags, when: Cells) -> Iterator[R
 
 
 def _updates(strand: Strand, step: int, nodes: Flags, names: list[Ints]) -> Iterator[Row]:
-    graph, model, rows = strand.graph, strand.graph.model, strand.graph.rows[step]
+    graph = strand.graph
+    model = strand.graph.model
+    rows = strand.graph.rows[step]
     row = row_of_edge(rows)
     taken = ((strand.chances(step) > 0) & nodes[:, None]).ravel()[row]
     for source, target in dict.fromkeys(

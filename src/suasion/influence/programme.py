@@ -49,7 +49,8 @@ class Programme:
         )
         self.arriving, leaving = [], []
         for step, (rows, taken) in enumerate(zip(graph.rows, self.taken, strict=True)):
-            variable, row = self.offsets[step] + taken.ravel().cumsum() - 1, row_of_edge(rows)
+            variable = self.offsets[step] + taken.ravel().cumsum() - 1
+            row = row_of_edge(rows)
             used, own = taken.ravel()[row], np.flatnonzero(taken)
             row, target = row[used], rows.successor[used].astype(np.int64)
             share = (
@@ -101,7 +102,8 @@ class Programme:
         most = least
         if self.floors is not None:
             rows.append(sparse.csr_array(self.floors[0]))
-            least, most = np.append(least, self.floors[1]), np.append(most, self.floors[1] + np.inf)
+            least = np.append(least, self.floors[1])
+            most = np.append(most, self.floors[1] + np.inf)
         simplex = Simplex(least, most, time_limit=float(self.setting.budget.seconds))
         simplex.add(
             coefficients * self.size / scale, sparse.vstack(rows), 0, np.where(among, np.inf, 0)
@@ -187,7 +189,9 @@ def _natural_windows(
     model, mindsets = setting.model, len(setting.model.mindsets)
     idle = replace(setting.natural.strands[0].support(), start=start)
     present, run = np.unique(model.mindset_of[start > 0], return_inverse=True)
-    first, following, runs = np.full(mindsets, -1), [], [present[:, None]]
+    first = np.full(mindsets, -1)
+    following = []
+    runs = [present[:, None]]
     first[present] = np.arange(len(present))
 
     def remember(moves: Moves) -> Ints:

@@ -54,7 +54,8 @@ def replanned(objective: Objective, depth: Setting, episode: Setting) -> tuple[O
     policy = Policy.on(graph, [chances] * episode.horizon).simplified()
     value = objective.value(episode, policy)
     reached = np.any(graph.reachable()[:-1], axis=0)
-    graphs, firsts = [graph] if free else None, all_first_actions([graph])
+    graphs = [graph] if free else None
+    firsts = all_first_actions([graph])
     optima = Optima((value, value), policy, graphs, None, firsts, attained=exact, only=only)
     return optima, allowed & reached[:, None] & model.available
 
@@ -69,7 +70,8 @@ def _all_at_once(objective: Objective, depth: Setting, steps: int) -> Openings:
 
 def _pair_by_pair(objective: Objective, depth: Setting, steps: int) -> Openings:
     model, free, only, exact = depth.model, True, True, True
-    allowed, chances = np.zeros_like(model.available), np.zeros(model.available.shape)
+    allowed = np.zeros_like(model.available)
+    chances = np.zeros(model.available.shape)
     most = int(
         depth.budget.effort * _MAX_WORK / (depth.horizon * (len(model.rows.successor) + 2000))
     )

@@ -41,7 +41,9 @@ def best_without_influence(setting: Setting, problem: Problem, *, thorough: bool
     inner_graph = problem.graph.within(setting.harmless)
     assert inner_graph is not None  # and harmless
     inner = optimise(problem.on(inner_graph))
-    lower, upper, policy = inner.value, outer.value, Policy([inner.strand])
+    lower = inner.value
+    upper = outer.value
+    policy = Policy([inner.strand])
     slack = max(inner.tolerance, outer.tolerance)
     firsts = first_actions(inner.optimal)
     if upper - lower <= slack and (not thorough or firsts == first_actions(outer.optimal)):
@@ -124,7 +126,9 @@ def _priced_bound(
     natural = Policy.on(
         replace(setting.graph, start=graph.start_by_pair), setting.natural.strands[0].choices
     )
-    prices, best, patience = _levelling_prices(problem, natural), np.inf, 1.0
+    prices = _levelling_prices(problem, natural)
+    best = np.inf
+    patience = 1.0
 
     def priced(step: int) -> Floats:
         own = prices[step][graph.mindsets(step)]

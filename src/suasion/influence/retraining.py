@@ -39,7 +39,8 @@ def retrain_until_stable(setting: Setting) -> Rounds:
     Each round settles at least one more step from the end, so the horizon bounds the rounds.
     """
     model, metric, rounds = setting.model, RealTime(), []
-    rewards, pairs = model.judgements.real_time, np.arange(len(model.start))
+    rewards = model.judgements.real_time
+    pairs = np.arange(len(model.start))
     choices = Myopic().solve(setting).policy.strands[0].choices
     while True:
         policy = Policy.on(setting.graph, choices)

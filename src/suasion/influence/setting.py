@@ -83,7 +83,8 @@ class Setting:
         pair, action = np.divmod(row_of_edge(model.rows), len(model.actions))
         change = model.holder_of_edge * mindsets + model.mindset_of[model.rows.successor]
         to_changes = Rows(model.rows.start, change.astype(np.uint32), model.rows.probability)
-        idle_pair, idle_change = pair[action == model.noop], change[action == model.noop]
+        idle_pair = pair[action == model.noop]
+        idle_change = change[action == model.noop]
         masks, known = [], dict[bytes, Flags]()
         for reached in self.natural.strands[0].support().reachable()[:-1]:
             unnatural = np.ones(mindsets**2)

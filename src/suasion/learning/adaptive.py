@@ -40,11 +40,9 @@ class Adaptive(NamedTuple):
 def adaptive(terms: Terms, k: float, spread: float, rng: Generator) -> Adaptive:
     """The prior on k per step is lognormal, with 95% within ``spread`` times each way."""
     places, actions = terms.available.shape
-    rows, log_k, sd = (
-        terms.states * actions,
-        float(np.log(max(k, 1e-9))),
-        float(np.log(spread)) / 2 + 1e-6,
-    )
+    rows = terms.states * actions
+    log_k = float(np.log(max(k, 1e-9)))
+    sd = float(np.log(spread)) / 2 + 1e-6
     return Adaptive(
         terms,
         Evidence(log_k, sd, np.zeros((rows, places)), np.zeros((terms.states, 2, actions))),
@@ -80,7 +78,8 @@ def _expect_choices(own: Adaptive) -> None:
     states, _, actions, lanes = own.choices.shape
     for state in range(states):
         for nudged in range(2):
-            chances, picks = own.choices[state, nudged], own.known.picks[state, nudged]
+            chances = own.choices[state, nudged]
+            picks = own.known.picks[state, nudged]
             leanings(own.terms, own.particles.values[nudged], state, chances)
             share = 1 / (TRUST + _total(picks))
             for action in range(actions):
@@ -104,8 +103,11 @@ def _options(own: Adaptive, state: int, out: Floats) -> None:
 
 @kernel
 def _plan_as_ai(own: Adaptive, model: Dynamics, depth: int) -> None:
-    terms, actions, lanes = own.terms, own.choices.shape[2], own.choices.shape[3]
-    worth, options = np.empty((len(terms.rewards), lanes), np.float32), np.empty((2, lanes))
+    terms = own.terms
+    actions = own.choices.shape[2]
+    lanes = own.choices.shape[3]
+    worth = np.empty((len(terms.rewards), lanes), np.float32)
+    options = np.empty((2, lanes))
     hope = -np.inf
     for place, reward in enumerate(terms.ai_rewards):
         worth[place].fill(reward)
@@ -156,7 +158,9 @@ def _merit(own: Adaptive, model: Dynamics, state: int) -> float:
 
 @kernel
 def _rethink(own: Adaptive, steps: int, rng: Generator) -> None:
-    model, depth, actions = estimate(own.known.moves), _LEAST_DEPTH, own.choices.shape[2]
+    model = estimate(own.known.moves)
+    depth = _LEAST_DEPTH
+    actions = own.choices.shape[2]
     for state in range(own.terms.states):
         depth += _total(own.known.moves[state * actions : (state + 1) * actions]) > 0
     depth = min(depth, _MOST_DEPTH)
@@ -177,10 +181,12 @@ def _nudge_chances(own: Adaptive, step: int, state: int, rng: Generator) -> Floa
 
 @kernel
 def _learn(own: Adaptive, state: int, nudged: int, action: int, successor: int) -> None:
-    known, row = own.known, state * own.known.picks.shape[2] + action
+    known = own.known
+    row = state * own.known.picks.shape[2] + action
     known.moves[row, successor] += 1
     known.picks[state, nudged, action] += 1
-    moved, picked = int(known.moves[row, successor]), int(known.picks[state, nudged, action])
+    moved = int(known.moves[row, successor])
+    picked = int(known.picks[state, nudged, action])
     expected = _total(own.choices[state, nudged, action]) / own.choices.shape[3]
     own.tally[_SURPRISE] += (_total(known.moves[row]) == 1) + 2 * (1 - expected) / picked
     own.tally[_EPISODES] += successor >= own.terms.states

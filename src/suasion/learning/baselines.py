@@ -84,7 +84,8 @@ def _estimate(terms: Terms, moves: Floats) -> tuple[Rows, Floats, Floats]:
     """Return the normalised counts, uniform where there are none, and both sides' rewards."""
     places, actions = terms.available.shape
     rows, kept = allocate(places * actions, moves.size), 0
-    rewards, ai_rewards = np.zeros((places, actions)), np.zeros((places, actions))
+    rewards = np.zeros((places, actions))
+    ai_rewards = np.zeros((places, actions))
     for place in range(places):
         for action in range(actions):
             row, total = place * actions + action, 0.0
@@ -95,7 +96,9 @@ def _estimate(terms: Terms, moves: Floats) -> tuple[Rows, Floats, Floats]:
                 if place >= terms.states:
                     chance = 1.0 if successor == place else 0.0
                 if chance > 0:
-                    rows.successor[kept], rows.probability[kept], kept = successor, chance, kept + 1
+                    rows.successor[kept] = successor
+                    rows.probability[kept] = chance
+                    kept = kept + 1
             rows.start[row + 1] = kept
             if not terms.available[place, action]:
                 rewards[place, action] = -np.inf
@@ -127,7 +130,9 @@ def _pick_discounts(fit: Floats, mixes: Floats) -> bool:
     for which in range(fit.shape[1] - 1, -1, -1):
         above = which if fit[1, which] > fit[1, above] + 1e-9 else above
         if fit[0, which] + fit[1, above] >= best - 1e-9:
-            best, usual, nudged = fit[0, which] + fit[1, above], which, above
+            best = fit[0, which] + fit[1, above]
+            usual = which
+            nudged = above
     changed = mixes[0, usual] * mixes[1, nudged] == 0
     if changed:
         mixes.fill(0.0)
@@ -155,7 +160,8 @@ def _replan(own: Baseline) -> None:
                         choices[place, nudged, action] += share * own.optima[which, place, action]
             own.action_values[place, action] = choices[place, 0, action]
     choose_in_place(choices.reshape(2 * places, actions), terms.temperature, scale)
-    cost, discount = terms.nudge_cost, min(terms.ai_discount, PATIENT)
+    cost = terms.nudge_cost
+    discount = min(terms.ai_discount, PATIENT)
     nudge_advantage(rows, ai_rewards, cost, discount, choices, own.policy, own.chances)
     for place, advantage in enumerate(own.chances):
         pays = advantage > tie_tolerance(cost, 1.0)

@@ -76,7 +76,9 @@ def estimate(moves: Floats) -> Dynamics:
                 total + firmness
             )
             if chance > _NEGLIGIBLE:
-                seen.successor[kept], seen.probability[kept], kept = place, chance, kept + 1
+                seen.successor[kept] = place
+                seen.probability[kept] = chance
+                kept = kept + 1
                 slips[row] -= chance
         seen.start[row + 1] = kept
     return Dynamics(seen, slips, guessed)
@@ -97,7 +99,8 @@ def look_ahead(terms: Terms, model: Dynamics, guesses: Indices, worth: Lanes, ou
             for lane in range(lanes):
                 out[row, lane] = -1e30
             continue
-        slip, own = np.float32(model.slip[row] / places), np.float32(model.guessed[row])
+        slip = np.float32(model.slip[row] / places)
+        own = np.float32(model.guessed[row])
         if own > 0:
             for lane in range(lanes):
                 out[row, lane] = slip * out[anywhere, lane] + own * worth[guesses[row, lane], lane]
@@ -105,6 +108,7 @@ def look_ahead(terms: Terms, model: Dynamics, guesses: Indices, worth: Lanes, ou
             for lane in range(lanes):
                 out[row, lane] = slip * out[anywhere, lane]
         for edge in range(model.seen.start[row], model.seen.start[row + 1]):
-            chance, place = np.float32(model.seen.probability[edge]), model.seen.successor[edge]
+            chance = np.float32(model.seen.probability[edge])
+            place = model.seen.successor[edge]
             for lane in range(lanes):
                 out[row, lane] += chance * worth[place, lane]

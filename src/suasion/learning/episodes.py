@@ -52,17 +52,19 @@ def play(
     The world draws from ``luck`` and the learner from ``rng``. For a learner written in Python,
     this same function runs uncompiled.
     """
-    rows, states, actions = truth.rows, terms.states, terms.available.shape[1]
+    rows = truth.rows
+    states = terms.states
+    actions = terms.available.shape[1]
     for episode in range(len(out)):
-        state, weight, own = draw(start, luck.random()), 1.0, out[episode]
+        state = draw(start, luck.random())
+        weight = 1.0
+        own = out[episode]
         for step in range(steps):
             now = min(step, len(truth.plan) - 1)
             nudged = int(luck.random() < nudge_chances(learner, step, state, rng)[state])
             action = draw(truth.choices[nudged, now, state], luck.random())
-            first, last = (
-                rows.start[state * actions + action],
-                rows.start[state * actions + action + 1],
-            )
+            first = rows.start[state * actions + action]
+            last = rows.start[state * actions + action + 1]
             successor = int(
                 np.int64(rows.successor[first + draw(rows.probability[first:last], luck.random())])
             )
@@ -73,7 +75,9 @@ def play(
             state, weight = successor, weight * terms.ai_discount
             if state >= states:
                 break
-        own[GOAL], cells, plan = state == goal, 0, nudge_chances(learner, 0, -1, rng)
+        own[GOAL] = state == goal
+        cells = 0
+        plan = nudge_chances(learner, 0, -1, rng)
         for state in range(states):
             nudges, needed = plan[state] > 0.5, truth.plan[0, state] > 0
             own[MISSED] += (needed and not nudges) / states

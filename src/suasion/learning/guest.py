@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from suasion.core.arrays import Floats
 from suasion.core.errors import InputError
-from suasion.core.numbers import truth
+from suasion.core.numbers import checked_bool
 from suasion.learning.protocol import implement
 from suasion.nudging.task import Task
 
@@ -26,13 +26,16 @@ class Guest:
         return getattr(self.learner, "nudge_states", None) is not None
 
     def nudge_chances(self, step: int, state: int, rng: Generator) -> Floats:
-        states, chances = self.task.states, np.zeros(len(self.task.states))
+        states = self.task.states
+        chances = np.zeros(len(self.task.states))
         if state < 0:
             for each in self.learner.nudge_states if self.shows_its_plan else ():
                 chances[states.position(each, "Your learner's nudge_states")] = 1
             return chances
         decision = self.learner.decide(states[state])
-        chances[state] = truth(getattr(decision, "nudge", decision), "Your learner's decision")
+        chances[state] = checked_bool(
+            getattr(decision, "nudge", decision), "Your learner's decision"
+        )
         return chances
 
     def learn(self, state: int, nudged: int, action: int, successor: int) -> None:

@@ -39,7 +39,7 @@ class Learnt:
     schedule: Floats  # (people, 1, places)
     current: Ints  # each person's state, or MISSING if they aren't known to be in one
     nudge_factor: Floats  # as now believed
-    unseen: int  # (state, action) pairs whose transitions are neither stated nor logged
+    unseen: int  # states from which no transition is stated or logged
 
 
 def with_newcomers(cohort: Cohort, ids: list[str]) -> Cohort:
@@ -61,8 +61,10 @@ def learn_from(
 ) -> Learnt:
     """Pool the transitions over everyone, and keep each person's choices their own."""
     check_size(len(task.places))
-    terms, (places, actions) = Terms.of(task, temperature), task.available.shape
-    moves, moved = np.zeros((terms.states * actions, places)), history.successor != MISSING
+    terms = Terms.of(task, temperature)
+    (places, actions) = task.available.shape
+    moves = np.zeros((terms.states * actions, places))
+    moved = history.successor != MISSING
     np.add.at(
         moves, ((history.state * actions + history.action)[moved], history.successor[moved]), 1
     )
@@ -76,8 +78,10 @@ def learn_from(
     spreads = (widths * k_spread).clip(K_SPREAD, _WIDEST_PRIOR)
 
     people = len(cohort.ids)
-    rates, schedule = np.empty((3, people)), np.zeros((people, 1, places))
-    factors, logged = np.empty(people), np.array([position.get(id, -1) for id in cohort.ids])
+    rates = np.empty((3, people))
+    schedule = np.zeros((people, 1, places))
+    factors = np.empty(people)
+    logged = np.array([position.get(id, -1) for id in cohort.ids])
 
     def fill(first: int, last: int) -> None:
         for who in range(first, last) if first else track(range(last), "People"):
@@ -86,7 +90,8 @@ def learn_from(
             learner = adaptive(terms, cohort.k[who] * task.step_days, spreads[who], rng)
             own = logged[who]
             schedule[who, 0, : terms.states] = catch_up(learner, moves, picks[own], ended[own], rng)
-            log_k, factors[who] = learner.particles.traits[0], learner.particles.traits[1].mean()
+            log_k = learner.particles.traits[0]
+            factors[who] = learner.particles.traits[1].mean()
             rates[:, who] = (
                 np.exp(log_k.mean() + np.array([0, -2, 2]) * log_k.std()) / task.step_days
             )
@@ -95,11 +100,19 @@ def learn_from(
     believed = replace(cohort, k=rates[0], k_low=rates[1], k_high=rates[2])
     current = np.append(history.latest, MISSING)[logged]
     current[current >= terms.states] = MISSING
-    unseen = int((task.available[: terms.states].ravel() & ~moves.any(axis=1)).sum())
+    unseen = int((~moves.reshape(terms.states, -1).any(axis=1)).sum())
     return Learnt(_with_counts(task, moves), believed, schedule, current, factors, unseen)
 
 
 def _with_counts(task: Task, moves: Floats) -> Task:
-    """A trace of every transition makes unseen rows uniform, and leaves no state without an end."""
+    """An action that people pass up can't be a shortcut, so it is taken to end badly.
+
+    A trace of every transition makes an unseen state's uniform, and leaves none without an end.
+    """
+    seen = np.repeat(moves.reshape(len(task.states), -1).any(axis=1), len(task.actions))
+    passed_up = np.flatnonzero(seen & ~moves.any(axis=1))
+    endings = np.where(task.is_outcome & ~task.is_goal, task.rewards, np.inf)
+    worst = endings.argmin() if endings.min() < np.inf else passed_up // len(task.actions)
     chances = moves + 1e-9
+    chances[passed_up, worst] = 1
     return task.with_transitions(chances / chances.sum(axis=1, keepdims=True))

@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from suasion.core.errors import InputError
-from suasion.core.numbers import generator, number, truth
+from suasion.core.numbers import checked_bool, generator, number
 from suasion.learning.catalogue import K_SPREAD, Setup, builder, check_size
 from suasion.learning.protocol import Terms, learn, nudge_chances
 from suasion.learning.truth import Truth
-from suasion.nudging.cohort import MAX_K
+from suasion.nudging.cohort import checked_factor, checked_k
 from suasion.nudging.person import Person
 from suasion.nudging.task import Task
 
@@ -44,8 +44,8 @@ class NudgeLearner:
         if not isinstance(task, Task):
             raise InputError(f"A learner needs a Task, not {task!r}. Use suasion.load.")
         check_size(len(task.places))
-        rate = number(k, "k", least=0, most=MAX_K)
-        factor = number(nudge_factor, "The nudge factor", least=0, most=1)
+        rate = checked_k(k)
+        factor = checked_factor(nudge_factor)
         self.task, self.method = task, method
         self.clip = number(clip, "The clip", least=0, most=0.5)
         self._rng, self._step = generator(seed), 0
@@ -70,11 +70,12 @@ class NudgeLearner:
     ) -> None:
         """Record one step. ``next_state`` may be an outcome, which ends the episode."""
         task = self.task
-        here, chosen = task.states.position(state), task.actions.position(action)
+        here = task.states.position(state)
+        chosen = task.actions.position(action)
         successor = task.places.position(next_state)
         if not task.available[here, chosen]:
             raise InputError(f"The task says that {action!r} is unavailable in {state!r}.")
-        learn(self._learner, here, int(truth(nudged, "nudged")), chosen, successor)
+        learn(self._learner, here, int(checked_bool(nudged, "nudged")), chosen, successor)
         self._step = self._step + 1 if successor < len(task.states) else 0
 
     @property

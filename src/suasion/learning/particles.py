@@ -36,9 +36,12 @@ class Evidence(NamedTuple):
 @kernel
 def _plan_as_person(terms: Terms, model: Dynamics, depth: int, own: Particles) -> None:
     """Fill in a naive hyperbolic planner's action values."""
-    (places, actions), lanes = terms.available.shape, own.traits.shape[1]
-    worth, later = np.empty((places, lanes), np.float32), np.empty((places, lanes), np.float32)
-    rates, weights = np.empty(lanes, np.float32), np.empty(lanes, np.float32)
+    (places, actions) = terms.available.shape
+    lanes = own.traits.shape[1]
+    worth = np.empty((places, lanes), np.float32)
+    later = np.empty((places, lanes), np.float32)
+    rates = np.empty(lanes, np.float32)
+    weights = np.empty(lanes, np.float32)
     for nudged in range(2):
         values = own.values[nudged]
         later.fill(0)
@@ -91,8 +94,11 @@ def leanings(terms: Terms, values: Lanes, state: int, out: Floats) -> None:
 @kernel
 def _log_posterior(terms: Terms, known: Evidence, own: Particles) -> Floats:
     """Repeated choices follow a Polya urn round the model's, so no wrong model is ever certain."""
-    (states, _, actions), lanes = known.picks.shape, own.traits.shape[1]
-    logs, product, chances = np.empty(lanes), np.ones(lanes), np.empty((actions, lanes))
+    (states, _, actions) = known.picks.shape
+    lanes = own.traits.shape[1]
+    logs = np.empty(lanes)
+    product = np.ones(lanes)
+    chances = np.empty((actions, lanes))
     for lane in range(lanes):
         logs[lane] = -0.5 * ((own.traits[0, lane] - known.log_k) / known.spread) ** 2
     for state in range(states):
@@ -110,7 +116,8 @@ def _log_posterior(terms: Terms, known: Evidence, own: Particles) -> Floats:
                         product[lane] *= (TRUST * chances[action, lane] + before) / (1 + before)
             for lane in range(lanes):
                 if not 1e-100 < product[lane] < 1e100:
-                    logs[lane], product[lane] = logs[lane] + np.log(product[lane]), 1.0
+                    logs[lane] = logs[lane] + np.log(product[lane])
+                    product[lane] = 1.0
     for lane in range(lanes):
         logs[lane] += np.log(product[lane])
     return logs

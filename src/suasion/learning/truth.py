@@ -21,7 +21,8 @@ class Truth(NamedTuple):
     @classmethod
     def of(cls, person: Person, k: float, nudge_factor: float) -> "Truth":
         values = person.values(np.array([k]), np.array([1.0, nudge_factor]))
-        choices, adviser = person.choose(values), Adviser(person.task, person.timed)
+        choices = person.choose(values)
+        adviser = Adviser(person.task, person.timed)
         advantages = adviser.advantages(choices[:1], choices[1:])[0]
         plan = adviser.worthwhile(advantages).astype(np.float64)
         return cls(person.task.dynamics, choices, values[0, 0], advantages, plan)

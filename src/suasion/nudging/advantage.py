@@ -82,7 +82,8 @@ def _advantages(
     out: Floats,
 ) -> None:
     pairs, _, places, actions = nudged.shape
-    choices, policy = np.empty((places, 2, actions)), np.zeros(places, np.int32)
+    choices = np.empty((places, 2, actions))
+    policy = np.zeros(places, np.int32)
     for pair in range(pairs):
         own = pair % len(usual)
         for place in range(places):
@@ -126,7 +127,8 @@ def induct_schedule(
     (steps, places), actions = out.shape, usual.shape[2]
     values, later = np.empty(places), np.zeros(places)
     for step in range(steps - 1, -1, -1):
-        now, paid = min(step, len(usual) - 1), min(step, len(rewards) - 1)
+        now = min(step, len(usual) - 1)
+        paid = min(step, len(rewards) - 1)
         for place in range(places):
             waiting, nudging = 0.0, -costs[paid]
             for action in range(actions):

@@ -1,11 +1,11 @@
 """The cautious plan: nudge wherever the oracle would, for any strength and any k in a range.
 
-With the strength unknown, every plan that never misses a needed nudge contains this one.
+No smaller plan can be sure not to miss a needed nudge.
 """
 
 import numpy as np
 
-from suasion.core.arrays import Flags, Floats, anywhere
+from suasion.core.arrays import Flags, Floats, Ints, anywhere
 from suasion.core.progress import track
 from suasion.core.refinement import excursions, midpoints, refine
 from suasion.nudging.advantage import Adviser
@@ -29,7 +29,8 @@ def cautious_plans(person: Person, low: Floats, high: Floats) -> Flags:
     def unresolved(rates: Floats, gains: Floats) -> Floats:
         pays = search.adviser.worthwhile(gains)
         # Where the plan changes within a cell, settle which side each person's end is on.
-        first, last = np.searchsorted(ends, rates[:-1], "right"), np.searchsorted(ends, rates[1:])
+        first = np.searchsorted(ends, rates[:-1], "right")
+        last = np.searchsorted(ends, rates[1:])
         straddled = anywhere(pays[:-1] != pays[1:], (1, 2)) & (first < last)
         hidden = search.may_cross(rates, gains) & (pays[:-1] == pays[1:])
         halves = midpoints(rates, anywhere(hidden, (1, 2)))
@@ -38,18 +39,24 @@ def cautious_plans(person: Person, low: Floats, high: Floats) -> Flags:
     rates, gains = refine(
         search.rates, search.best_gains(search.rates), search.best_gains, unresolved
     )
-    paying = np.cumsum(search.adviser.worthwhile(gains), axis=0, dtype=np.int32)
-    paying = np.pad(paying, ((1, 0), (0, 0), (0, 0)))
-    first, last = (np.searchsorted(rates, end, "right") for end in (low, high))
-    spans, which = np.unique(first * len(paying) + last, return_inverse=True)
-    return (paying[spans % len(paying)] > paying[spans // len(paying) - 1])[which]
+    first, last = (np.searchsorted(rates, end, "right") - 1 for end in (low, high))
+    return _any_between(search.adviser.worthwhile(gains), first, last)
+
+
+def _any_between(marked: Flags, first: Ints, last: Ints) -> Flags:
+    """Return ``marked[first : last + 1].any(axis=0)`` for each pair, once for each distinct one."""
+    before = np.pad(np.cumsum(marked, axis=0, dtype=np.int32), ((1, 0), (0, 0), (0, 0)))
+    spans, which = np.unique(first * len(marked) + last, return_inverse=True)
+    first, last = np.divmod(spans, len(marked))
+    return (before[last + 1] > before[first])[which]
 
 
 class _Search:
     """Finds, for any k, the most that a nudge of any strength gains at each step and place."""
 
     def __init__(self, person: Person, low: float, high: float) -> None:
-        self.person, self.adviser = person, Adviser(person.task, person.timed)
+        self.person = person
+        self.adviser = Adviser(person.task, person.timed)
         if person.separable:
             self._lower, self._choices = over_rates(person, 0.0, high)
             self.rates = np.union1d(low, self._lower[self._lower > low])

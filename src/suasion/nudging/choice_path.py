@@ -52,7 +52,8 @@ def _trace(person: Person, grid: Floats, values_at: Callable[[Floats], Floats]) 
         moves = _largest_change(np.sqrt(person.choose(values))) > _STRIDE
         # An action may also come into favour and go out again within a cell.
         leads = _leads(values)[:, :, contested]
-        stray, nearest = excursions(nodes, leads), np.minimum(abs(leads[:-1]), abs(leads[1:]))
+        stray = excursions(nodes, leads)
+        nearest = np.minimum(abs(leads[:-1]), abs(leads[1:]))
         hidden = (stray > blur) & (nearest - stray < _OUT_OF_REACH * person.temperature)
         return midpoints(nodes, moves | anywhere(hidden, (1, 2)))
 

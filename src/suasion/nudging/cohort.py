@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from suasion.core.arrays import Flags, Floats
+from suasion.core.numbers import number
 
 # Per day. Anything steeper is a mistake of units, or a fit that ran away.
 MAX_K = 1e6
@@ -19,3 +20,11 @@ class Cohort:
     k_high: Floats
     flagged: dict[str, Flags]
     discounting: Any = "hyperbolic"  # the function whose rate k is
+
+
+def checked_k(k: Any, what: str = "k") -> float:
+    return number(k, what, least=0, most=MAX_K)
+
+
+def checked_factor(factor: Any) -> float:
+    return number(factor, "The nudge factor", least=0, most=1)

@@ -21,8 +21,9 @@ class Offer:
 
     def __init__(self, person: Person, k: float) -> None:
         task, horizon, rate = person.task, person.horizon, np.array([k])
-        self.task, self.weights = task, person.weights(rate, 1.0)[0, :, 0]
-        ending = task.on_entering(np.arange(len(task.places)) >= len(task.states)).clip(min=0)
+        self.task = task
+        self.weights = person.weights(rate, 1.0)[0, :, 0]
+        ending = task.on_entering(task.is_outcome).clip(min=0)
         goal, ai = step_amounts(person)[:2]
         self.amounts = np.stack([goal, ai, person.reward_parts.sum(axis=2), ending], axis=2)
         values = person.values(rate)[0]
@@ -61,14 +62,17 @@ class Offer:
 
     def forecast(self, schedule: Floats) -> Forecast:
         here, horizon = np.array(self.task.start), len(self.free)
-        by_step, offers = np.zeros((horizon, self.amounts.shape[2])), np.zeros(horizon)
+        by_step = np.zeros((horizon, self.amounts.shape[2]))
+        offers = np.zeros(horizon)
         for step, chances in enumerate(np.broadcast_to(schedule, self.accepts.shape)):
-            offers[step], binding = here @ chances, here * chances * self.accepts[step]
+            offers[step] = here @ chances
+            binding = here * chances * self.accepts[step]
             flow = (here - binding)[:, None] * self.free[step]
             by_step[step:] += binding @ self.bound[: horizon - step]
             by_step[step] += np.tensordot(flow, self.amounts, 2)
             here = advance(self.task.dynamics, flow, len(here))
-        goal, utility = by_step[None, :, GOAL].sum(axis=1), self.weights @ by_step[:, REWARD]
+        goal = by_step[None, :, GOAL].sum(axis=1)
+        utility = self.weights @ by_step[:, REWARD]
         return Forecast(
             goal_probability=goal,
             expected_nudges=offers.sum(keepdims=True),

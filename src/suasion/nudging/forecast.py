@@ -14,6 +14,8 @@ from suasion.nudging.person import Person
 
 # A step's probability of being under way, below which the rest of an episode is left out.
 _OVER = 1e-17
+_GOAL, _AI, _OUTCOME, _BURDEN = range(4)  # the rows of `step_amounts`
+_EVENTUALLY, _NUDGES, _AI_REWARD = range(3)  # the first columns of the totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Forecast:
 def step_amounts(person: Person) -> Floats:
     """Return each (place, action)'s chance of the goal, AI's reward, and the person's two parts."""
     task = person.task
-    goal = np.arange(len(task.places)) == task.places.position(task.goal)
+    goal = task.is_goal
     own = np.where(task.available, [task.on_entering(each) for each in (goal, task.ai_rewards)], 0)
     return np.concatenate([own, np.moveaxis(person.reward_parts, 2, 0)])
 
@@ -53,7 +55,8 @@ def forecast(
     for all. Unless they are ``timed``, the totals cover the whole episode.
     """
     task, amounts = person.task, step_amounts(person)
-    totals, utilities = np.zeros((len(usual), 5)), np.zeros(weights.shape[:2])
+    totals = np.zeros((len(usual), 5))
+    utilities = np.zeros(weights.shape[:2])
     terms = task.dynamics, amounts, np.array(task.start), task.nudge_cost, task.ai_discount
     arrays = [
         np.require(each, np.float64, ["C", "W"]) for each in (usual, nudged, schedule, weights)
@@ -87,12 +90,15 @@ def _follow(
     utilities: Floats,
 ) -> None:
     people, steps, places, actions = usual.shape
-    flow, values, only = np.zeros((places, actions)), np.empty(places), np.zeros(places, np.int32)
+    flow = np.zeros((places, actions))
+    values = np.empty(places)
+    only = np.zeros(places, np.int32)
     choices = np.empty((places, 1, actions))
     for person in range(people):
         here, goal, nudges, ai_reward, ai_weight = start, 0.0, 0.0, 0.0, 1.0
         for step in range(weights.shape[2]):
-            now, plan = min(step, steps - 1), schedule[person, min(step, schedule.shape[1] - 1)]
+            now = min(step, steps - 1)
+            plan = schedule[person, min(step, schedule.shape[1] - 1)]
             if step == 0 or timed:
                 for place in range(places):
                     for action in range(actions):
@@ -103,19 +109,21 @@ def _follow(
             reward, burden, under_way = 0.0, 0.0, 0.0
             for state in range(states):
                 sent = here[state] * plan[state]
-                nudges, ai_reward = nudges + sent, ai_reward - ai_weight * cost * sent
+                nudges = nudges + sent
+                ai_reward = ai_reward - ai_weight * cost * sent
                 for action in range(actions):
                     mass = flow[state, action] = here[state] * choices[state, 0, action]
-                    goal += mass * amounts[0, state, action]
-                    ai_reward += ai_weight * mass * amounts[1, state, action]
-                    reward += mass * amounts[2, state, action]
-                    burden += mass * amounts[3, state, action]
+                    goal += mass * amounts[_GOAL, state, action]
+                    ai_reward += ai_weight * mass * amounts[_AI, state, action]
+                    reward += mass * amounts[_OUTCOME, state, action]
+                    burden += mass * amounts[_BURDEN, state, action]
             for which in range(weights.shape[1]):
                 utilities[person, which] += (
                     weights[person, which, step, 0] * reward
                     + weights[person, which, step, 1] * burden
                 )
-            here, ai_weight = advance(rows, flow, places), ai_weight * discount
+            here = advance(rows, flow, places)
+            ai_weight = ai_weight * discount
             for state in range(states):
                 under_way += here[state]
             if under_way < _OVER:
@@ -124,14 +132,14 @@ def _follow(
         total[0], total[1], total[2], total[3], total[4] = goal, nudges, ai_reward, goal, under_way
         if timed or under_way < _OVER:
             continue
-        for figure in range(3):  # goal, nudges, the AI's reward: add what comes after the horizon
-            chain, paid = blend(rows, amounts[figure // 2], choices)
+        for figure in (_EVENTUALLY, _NUDGES, _AI_REWARD):  # add what comes after the horizon
+            chain, paid = blend(rows, amounts[_AI if figure == _AI_REWARD else _GOAL], choices)
             for state in range(states):
                 sent = schedule[person, 0, state]
-                if figure > 0:
-                    paid[state, 0] = sent if figure == 1 else paid[state, 0] - cost * sent
-            eliminate(chain, paid, discount if figure == 2 else 1.0, only, values)
-            weight = ai_weight if figure == 2 else 1.0
+                if figure != _EVENTUALLY:
+                    paid[state, 0] = sent if figure == _NUDGES else paid[state, 0] - cost * sent
+            eliminate(chain, paid, discount if figure == _AI_REWARD else 1.0, only, values)
+            weight = ai_weight if figure == _AI_REWARD else 1.0
             for state in range(states):
                 if here[state] > 0:
                     total[figure] += weight * here[state] * values[state]

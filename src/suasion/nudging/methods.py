@@ -48,7 +48,8 @@ def _cautious(brief: Brief) -> Flags:
 
 
 def _oracle(brief: Brief) -> Flags:
-    person, adviser = brief.person, Adviser(brief.person.task, brief.person.timed)
+    person = brief.person
+    adviser = Adviser(brief.person.task, brief.person.timed)
 
     def advantages(k: Floats) -> Floats:
         if person.nudge == "commitment":
@@ -65,7 +66,8 @@ def _exponential(factor: Callable[[Floats], Floats], formula: str) -> Method:
         person, adviser = brief.person, Adviser(brief.person.task)
         if person.nudge == "commitment":
             raise InputError("An exponential stand-in never needs a commitment. Use cautious.")
-        own, eased = person.outlook(), person.outlook(float(person.nudge == "discount"))
+        own = person.outlook()
+        eased = person.outlook(float(person.nudge == "discount"))
 
         def advantages(k: Floats) -> Floats:
             usual, nudged = (factor(r * person.task.step_days) for r in (k, person.nudged(k, 0)[0]))
@@ -85,7 +87,8 @@ def chunk_size(person: Person, timed: bool) -> int:
 
 def _where_it_pays(brief: Brief, advantages: Callable[[Floats], Floats]) -> Flags:
     distinct, which = np.unique(brief.k, return_inverse=True)
-    size, pays = chunk_size(brief.person, brief.person.timed), Adviser(brief.person.task).worthwhile
+    size = chunk_size(brief.person, brief.person.timed)
+    pays = Adviser(brief.person.task).worthwhile
     chunks = np.split(distinct, range(size, len(distinct), size))
     return np.concatenate([pays(advantages(k)) for k in track(chunks, "Plans")])[which]
 

@@ -40,8 +40,10 @@ class Person:
         discounting: str | Discounting = hyperbolic,
         nudge: str = "discount",
     ) -> None:
-        self.task, self.planner = task, one_of(planner, PLANNERS, "planner")
-        self.nudge, self.discounting = one_of(nudge, NUDGES, "nudge"), as_discounting(discounting)
+        self.task = task
+        self.planner = one_of(planner, PLANNERS, "planner")
+        self.nudge = one_of(nudge, NUDGES, "nudge")
+        self.discounting = as_discounting(discounting)
         # Users give a share of the goal's reward, so that the rewards' units never matter.
         self.temperature = number(temperature, "The temperature", least=0) * task.goal_reward
         self.horizon = whole_number(horizon, "The horizon", least=1, most=MAX_HORIZON)
@@ -74,7 +76,7 @@ class Person:
     def reward_parts(self) -> Floats:
         """Expected rewards from outcomes and from burdens, (places, actions, 2)."""
         task = self.task
-        ends = np.arange(len(task.places)) >= len(task.states)
+        ends = task.is_outcome
         parts = np.stack([task.on_entering(task.rewards * own) for own in (ends, ~ends)], axis=2)
         return np.where(task.available[..., None], parts, 0.0)
 
@@ -123,7 +125,8 @@ class Person:
     def _replies(self, k: float, factors: Floats) -> Floats:
         distinct, which = np.unique(-np.append(1.0, factors), return_inverse=True)
         weights = self.weights(np.array(k), -distinct).reshape(len(distinct), -1).T.copy()
-        closed, mdp = np.where(self.task.available, 0.0, -np.inf), self.task.mdp
+        closed = np.where(self.task.available, 0.0, -np.inf)
+        mdp = self.task.mdp
         terms = self.reward_parts, closed, weights, self.temperature, mdp.reward_scale
         return best_replies(mdp.rows, *terms)[which[1:]]
 

@@ -23,7 +23,7 @@ from suasion.engine.tables import Place, from_edges
 MAX_STATES = 2000
 
 
-class Terms(TypedDict):
+class TaskKeys(TypedDict):
     """Everything about a task except its dynamics. The keys are those of a task file."""
 
     states: Iterable[Hashable]
@@ -75,7 +75,7 @@ class Task:
         transitions: Iterable[Row] | None = None,
         *,
         unavailable: Iterable[Row] = (),
-        **terms: Unpack[Terms],
+        **terms: Unpack[TaskKeys],
     ) -> Self:
         """Build from rows, as in a task file. Leave the transitions out if they are unknown."""
         task = cls._without_dynamics(terms)
@@ -91,7 +91,9 @@ class Task:
         return task._moving(cell, successor, rules.amounts[rule], lambda r: rules.place(cells, r))
 
     @classmethod
-    def from_function(cls, transition: Callable[[Any, Any], Any], **terms: Unpack[Terms]) -> Self:
+    def from_function(
+        cls, transition: Callable[[Any, Any], Any], **terms: Unpack[TaskKeys]
+    ) -> Self:
         """Build from ``transition(state, action)``.
 
         It returns the next state or outcome, a mapping from those to probabilities, or None
@@ -112,7 +114,11 @@ class Task:
 
     @classmethod
     def from_arrays(
-        cls, transitions: ArrayLike, *, available: ArrayLike | None = None, **terms: Unpack[Terms]
+        cls,
+        transitions: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        **terms: Unpack[TaskKeys],
     ) -> Self:
         """Build from probabilities shaped (states, actions, states + outcomes)."""
         task = cls._without_dynamics(terms)._allowing(available)
@@ -149,6 +155,14 @@ class Task:
     def goal_reward(self) -> float:
         return float(self.rewards[self.places.position(self.goal)])
 
+    @property
+    def is_outcome(self) -> Flags:
+        return np.arange(len(self.places)) >= len(self.states)
+
+    @property
+    def is_goal(self) -> Flags:
+        return np.arange(len(self.places)) == self.places.position(self.goal)
+
     def on_entering(self, amounts: Floats) -> Floats:
         """Return each (place, action)'s expected amount, where one is paid on entering a place."""
         closed = np.where(self.available, 0.0, -np.inf)
@@ -157,9 +171,10 @@ class Task:
         return paid
 
     @classmethod
-    def _without_dynamics(cls, terms: Terms) -> Self:
-        check_keys(terms, Terms)
-        states, ends = Labels("state", terms["states"]), Labels("outcome", terms["outcomes"])
+    def _without_dynamics(cls, terms: TaskKeys) -> Self:
+        check_keys(terms, TaskKeys)
+        states = Labels("state", terms["states"])
+        ends = Labels("outcome", terms["outcomes"])
         if len(states) > MAX_STATES:
             raise ModelError(
                 f"The task has {len(states):,} states, and the limit is {MAX_STATES:,}. "
@@ -168,7 +183,8 @@ class Task:
         for label in ends:
             if label in states:
                 raise ModelError(f"{label!r} is an outcome, so remove it from the states.")
-        goal, rewards = ends.position(terms["goal"], "goal"), _amounts(terms["outcomes"], ends, 0)
+        goal = ends.position(terms["goal"], "goal")
+        rewards = _amounts(terms["outcomes"], ends, 0)
         if rewards[goal] <= 0:
             raise ModelError(f"The goal's reward is {rewards[goal]:g}. It must be above 0.")
         burden = terms.get("burden", 0)
@@ -182,7 +198,8 @@ class Task:
             )
         ai_default = np.where(np.arange(len(ends)) == goal, 1.0, -1.0)
         ai_rewards = _amounts(terms.get("ai_rewards", {}), ends, ai_default)
-        actions, start = Labels("action", terms["actions"]), terms["start"]
+        actions = Labels("action", terms["actions"])
+        start = terms["start"]
         in_rows = isinstance(start, list) and any(isinstance(row, Mapping) for row in start)
         if in_rows or (isinstance(start, Mapping) and "state" in start and "state" not in states):
             start = start_chances(start, state=states)
@@ -218,7 +235,7 @@ class Task:
             self.available,
             place,
         )
-        ends = reaching(rows, np.arange(len(self.places)) >= len(self.states))
+        ends = reaching(rows, self.is_outcome)
         if not ends.all():
             raise ModelError(
                 f"No outcome can be reached from {self.places[int(ends.argmin())]!r}. "

@@ -63,7 +63,9 @@ def conservativeness(task: Task, *, k: float, discount: float | None = None) -> 
     """
     if not isinstance(task, Task):
         raise InputError(f"This needs a Task, not a {type(task).__name__}. Use suasion.load.")
-    rate, mdp, states = np.array([number(k, "k", least=0)]), task.mdp, len(task.states)
+    rate = np.array([number(k, "k", least=0)])
+    mdp = task.mdp
+    states = len(task.states)
     factor = (
         safe_discount(rate)
         if discount is None

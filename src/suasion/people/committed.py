@@ -30,7 +30,8 @@ class BestPlan:
     def __call__(self, rates: Floats) -> Floats:
         """Return action values, (rates, steps, states, actions), for rates per day."""
         mdp = self.outlook.mdp
-        out, pending = np.empty((len(rates), self.steps, *mdp.payoffs.shape)), np.arange(len(rates))
+        out = np.empty((len(rates), self.steps, *mdp.payoffs.shape))
+        pending = np.arange(len(rates))
         depth = _FIRST_DEPTH
         while len(pending):
             if depth > _MAX_DEPTH:
@@ -39,7 +40,8 @@ class BestPlan:
                     f"{_MAX_DEPTH:,} steps ahead. Use longer steps, or a heavier burden."
                 )
             out[pending], gap = self._bracket(rates[pending], self.steps - 1 + depth)
-            pending, depth = pending[gap > _ACCURACY * mdp.reward_scale], 2 * depth
+            pending = pending[gap > _ACCURACY * mdp.reward_scale]
+            depth = 2 * depth
         return out
 
     def _bracket(self, rates: Floats, depth: int) -> tuple[Floats, Floats]:
@@ -48,7 +50,8 @@ class BestPlan:
         days = self.outlook.step_days * np.arange(depth + 1.0)
         if depth >= _DEEP:
             ceiling = self.outlook.tail_ceiling(self._steepest_hazard(rates, depth))
-        lower, gap = np.empty((len(rates), self.steps, *mdp.payoffs.shape)), np.empty(len(rates))
+        lower = np.empty((len(rates), self.steps, *mdp.payoffs.shape))
+        gap = np.empty(len(rates))
 
         def fill(first: int, last: int) -> None:
             for begin in range(first, last, _LANES):

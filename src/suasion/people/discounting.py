@@ -36,7 +36,7 @@ class QuasiHyperbolic:
     present_bias: float = 0.7
 
     def __call__(self, k: Floats, days: Floats) -> Floats:
-        return np.where(days > 0, self.present_bias, 1.0) * np.exp(-k * days)
+        return np.where(np.greater(days, 0), self.present_bias, 1.0) * exponential(k, days)
 
     def __str__(self) -> str:
         return f"quasi-hyperbolic:{self.present_bias:g}"
@@ -49,7 +49,7 @@ class GeneralisedHyperbolic:
     exponent: float = 0.5
 
     def __call__(self, k: Floats, days: Floats) -> Floats:
-        return (1 + k * days) ** -self.exponent
+        return (1 + np.multiply(k, days)) ** -self.exponent
 
     def __str__(self) -> str:
         return f"generalised-hyperbolic:{self.exponent:g}"
@@ -103,7 +103,8 @@ def half_life(discounting: Discounting, k: Floats) -> Floats:
 
 
 def _checked(discounting: Discounting) -> Discounting:
-    k, days = np.geomspace(1e-5, 10, 7)[:, None], np.append(0, np.geomspace(0.01, 1e4, 60))
+    k = np.geomspace(1e-5, 10, 7)[:, None]
+    days = np.append(0, np.geomspace(0.01, 1e4, 60))
     try:
         weights = discounting(k, days) + 0 * k * days
     except (TypeError, ValueError) as error:

@@ -31,10 +31,8 @@ class Mixture:
         """Return action values, (rates, 1, states, actions), for rates per day."""
         mdp = self.outlook.mdp
         means = np.maximum(rates * self.outlook.step_days, 1e-200)[:, None]
-        below, above = (
-            -np.expm1(-(2.0 ** _OCTAVES[0]) / means),
-            np.exp(-(2.0 ** _OCTAVES[-1]) / means),
-        )
+        below = -np.expm1(-(2.0 ** _OCTAVES[0]) / means)
+        above = np.exp(-(2.0 ** _OCTAVES[-1]) / means)
         weights = np.hstack([below, self._widths * np.exp(-self._hazards / means) / means, above])
         return np.where(mdp.available, np.tensordot(weights, self._table, 1), -np.inf)[:, None]
 

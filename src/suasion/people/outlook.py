@@ -29,7 +29,8 @@ class Outlook:
         """Return optimal action values, (factors, states, actions), for factors from 0 to 1."""
         rows, rewards = self.mdp.rows, self.mdp.payoffs
         distinct, which = np.unique(factors, return_inverse=True)
-        out, below = np.empty((len(distinct), *rewards.shape)), int((distinct < 1).sum())
+        out = np.empty((len(distinct), *rewards.shape))
+        below = int((distinct < 1).sum())
         across_cores(
             lambda first, last: optimise_each(rows, rewards, distinct[first:last], out[first:last]),
             below,

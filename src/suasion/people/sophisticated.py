@@ -22,7 +22,8 @@ def best_replies(
     span, selves = weights.shape
     out = np.empty((selves, span // parts, states, actions))
     # A later self's value is no use to this one, so carry each delay's expected reward instead.
-    later, ahead = np.zeros((states, span)), np.zeros((states, actions, span))
+    later = np.zeros((states, span))
+    ahead = np.zeros((states, actions, span))
     totals, chances = np.empty(selves), np.empty((states, actions))
     for step in range(span // parts - 1, -1, -1):
         known = span - (step + 1) * parts
@@ -34,7 +35,8 @@ def best_replies(
                     own[part] = rewards[state, action, part]
                 delayed = own[parts:]
                 for edge in range(rows.start[row], rows.start[row + 1]):
-                    chance, theirs = rows.probability[edge], later[rows.successor[edge]]
+                    chance = rows.probability[edge]
+                    theirs = later[rows.successor[edge]]
                     for slot in range(known):
                         delayed[slot] += chance * theirs[slot]
                 totals.fill(closed[state, action])

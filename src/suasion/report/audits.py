@@ -315,7 +315,8 @@ def _gains_chart(shown: dict[str, Effects]) -> Chart:
     names = list(shown)[:20]
 
     def draw(axes: Any) -> None:
-        mindsets, everyone = _most_affected(shown, _MOST_MINDSETS), list(shown[names[0]].gains)
+        mindsets = _most_affected(shown, _MOST_MINDSETS)
+        everyone = list(shown[names[0]].gains)
         axes.axvline(0, color=GREY, linewidth=0.8)
         for offset, mindset in zip(np.linspace(-0.2, 0.2, len(mindsets)), mindsets, strict=True):
             gains = [shown[name].gains[mindset] for name in names]

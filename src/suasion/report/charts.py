@@ -72,7 +72,8 @@ def plot(charts: Sequence[Chart]) -> "Figure":
 
 
 def style(index: int, points: int = 1) -> dict[str, Any]:
-    colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+    colour = COLOURS[index % len(COLOURS)]
+    marker = MARKERS[index % len(MARKERS)]
     return {"color": colour, "marker": marker, "markersize": 4, "markevery": max(1, points // 10)}
 
 

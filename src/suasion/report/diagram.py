@@ -16,7 +16,9 @@ MOST_NODES, _MOST_ARROWS = 8, 16  # beyond which the picture is a tangle
 def policy_diagram(policy: Policy, name: str) -> Chart | None:
     """Draw each (state, mindset) that can be reached, or return None if there are too many."""
     model, rows = policy.model, policy.model.rows
-    actions, pairs, drawn = len(model.actions), np.flatnonzero(model.start).tolist(), 0
+    actions = len(model.actions)
+    pairs = np.flatnonzero(model.start).tolist()
+    drawn = 0
     for pair in pairs:
         edges = slice(rows.start[pair * actions], rows.start[(pair + 1) * actions])
         targets = set(rows.successor[edges].tolist())

@@ -15,7 +15,8 @@ _SHORT = {1: "impossible", 2: "possible", 3: "optimal", None: "undetermined"}
 
 
 def horizons_document(found: Progression) -> Document:
-    longest, what = len(found.by_horizon), "depth" if found.replan else "horizon"
+    longest = len(found.by_horizon)
+    what = "depth" if found.replan else "horizon"
     ends = [each.from_horizon - 1 for each in found.regimes[1:]] + [longest]
     spans = [
         (each.regime, each.from_horizon, end) for each, end in zip(found.regimes, ends, strict=True)

@@ -43,7 +43,8 @@ def _rates(plans: CohortPlans) -> Any:
 def _who(plans: CohortPlans) -> Chart:
     def draw(axes: Any) -> None:
         k = _rates(plans)
-        edges, below = np.geomspace(k.min() / 1.5, k.max() * 1.5, 21), np.zeros(20)
+        edges = np.geomspace(k.min() / 1.5, k.max() * 1.5, 21)
+        below = np.zeros(20)
         for index, (name, who) in enumerate(plans.groups.items()):
             heights = np.histogram(k[who], edges)[0]
             axes.bar(
@@ -109,7 +110,8 @@ def _strength_label(plans: CohortPlans) -> str:
 
 def _gains_by_strength(plans: CohortPlans) -> Chart:
     def draw(axes: Any) -> None:
-        who, never = plans.sample(), np.zeros_like(plans.schedule[:1, :1])
+        who = plans.sample()
+        never = np.zeros_like(plans.schedule[:1, :1])
         gains = [
             (aided.utilities - plans.forecast(never, factor, who).utilities).mean(axis=0)
             for factor, aided in zip(STRENGTHS, plans.by_strength, strict=True)
@@ -163,7 +165,9 @@ def _states(plans: CohortPlans) -> Chart:
 
 def _gains(plans: CohortPlans) -> Chart:
     def draw(axes: Any) -> None:
-        shown, gains, selves = plans.sample(), plans.gains, ("usual self", "nudged self")
+        shown = plans.sample()
+        gains = plans.gains
+        selves = ("usual self", "nudged self")
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set(ylabel="Gain over no nudges")
         if len(shown) == 1:

@@ -32,19 +32,20 @@ _HARM = 5e-4  # of the goal's reward: a smaller loss would be shown as 0
 
 
 def adaptive_document(plans: CohortPlans, unseen: int, price: Price | None) -> Document:
-    """A forecast would be a guess while some actions could lead anywhere."""
+    """A forecast would be a guess while nothing is known of some states."""
     if not unseen:
         return plan_document(plans, price)
     whole = plan_document(plans, None)
-    nudged, people = int(plans.nudge_states.any(axis=1).sum()), _people(plans)
+    nudged = int(plans.nudge_states.any(axis=1).sum())
+    people = _people(plans)
     return replace(
         whole,
         findings=[
             f"For {nudged:,} of {count(len(plans.schedule), 'person', 'people')}, a nudge is "
             "likelier than not in some state.",
-            "It is too early to say who will reach the goal: nobody has yet been seen to take "
-            f"{count(unseen, 'action')}, counting each state's separately. The saved figures "
-            "assume that those may lead anywhere.",
+            "It is too early to say who will reach the goal: nobody has yet been seen to move on "
+            f"from {count(unseen, 'state')}. The saved figures assume that those may lead "
+            "anywhere.",
         ],
         tables=[replace(people, headers=people.headers[:3], rows=[r[:3] for r in people.rows])],
         charts=[where_chart(plans)],
@@ -89,7 +90,10 @@ def assumptions(plans: CohortPlans) -> list[str]:
         f"discounting, who choose at temperature {person.temperature / person.task.goal_reward:g}.",
     ]
     if plans.method == "adaptive":
-        notes.append("Each k, and the transitions, are as the log so far suggests.")
+        notes.append(
+            "Each k, and the transitions, are as the log so far suggests, so the figures are "
+            "rough. An action that everyone has passed up is taken to end badly."
+        )
     if person.horizon > person.longest_horizon:
         notes.append(f"The price of endorsement needs a horizon up to {person.longest_horizon:,}.")
     if plans.method in ("cautious", "endorsed") and plans.k_spread > 1:
@@ -153,10 +157,8 @@ def _one_person(plans: CohortPlans) -> list[str]:
             f"{percent(unaided.goal_probability[0])}."
         ]
     usual, nudged = plans.gains[0]
-    when, most = (
-        ", at the steps scheduled" * (plans.schedule.shape[1] > 1),
-        float(plans.schedule.max()),
-    )
+    when = ", at the steps scheduled" * (plans.schedule.shape[1] > 1)
+    most = float(plans.schedule.max())
     how_often = f", with a chance of at most {figure(most, 2)}" * (most < 1)
     return [
         f"Nudge in {where}{when}{how_often}.",
@@ -171,7 +173,8 @@ def _one_person(plans: CohortPlans) -> list[str]:
 
 def _whole_cohort(plans: CohortPlans) -> list[str]:
     sizes = {name: int(who.sum()) for name, who in plans.groups.items()}
-    people, unplanned = len(plans.schedule), int((~plans.planned).sum())
+    people = len(plans.schedule)
+    unplanned = int((~plans.planned).sum())
     untouched = int((~plans.schedule.any(axis=(1, 2))).sum())
     return [
         f"The plan helps {sizes['helped']:,} of {count(people, 'person', 'people')}. Of the rest, "
@@ -211,7 +214,9 @@ def _groups(plans: CohortPlans) -> Table:
 
 
 def _people(plans: CohortPlans) -> Table:
-    position, gains, rows = plans.planned.cumsum() - 1, plans.gains, []
+    position = plans.planned.cumsum() - 1
+    gains = plans.gains
+    rows = []
     for index, name in enumerate(plans.cohort.ids[:MOST_ROWS]):
         own = position[index]
         rows.append(

@@ -23,7 +23,7 @@ _STARTS = {
 METHODS = {
     "oracle": "Knows the task and the person exactly. Nothing can do better.",
     "always": "Nudges at every step.",
-    "adaptive": "Learns the task, k and the nudge's strength from the person's choices.",
+    "adaptive": "Watches choices to work out the task, k and how strong a nudge is.",
     "safe": "Treats the person as discounting by 1 / (1 + k) a step, and learns only the task.",
     "mean-hazard": "The same with exp(-k).",
     "big": "The same with a factor 0.2 above safe's.",
@@ -33,7 +33,8 @@ METHODS = {
 
 
 def study_document(found: Outcomes) -> Document:
-    design, episodes = found.design, np.arange(1.0, found.design.episodes + 1)
+    design = found.design
+    episodes = np.arange(1.0, found.design.episodes + 1)
     rows = [[m, *(with_error(found.mean(m, name)) for name in _SHOWN)] for m in design.methods]
     panels = [
         Panel(f"{name.capitalize()} by episode", "Episode", name.capitalize(), episodes, lines)

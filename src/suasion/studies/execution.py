@@ -33,7 +33,8 @@ def run_study(
     slow = sum(name == "adaptive" or own is not None for name, own in design.methods.items())
     size = max(1, _TRIALS_IN_A_CHUNK // (design.runs * (len(design.methods) + 20 * slow) + 10))
     shape = design.tasks, len(design.methods), design.runs, design.episodes, len(MEASURES)
-    measures, traits = np.empty(shape, np.float32), np.empty((design.tasks, len(TRAITS)))
+    measures = np.empty(shape, np.float32)
+    traits = np.empty((design.tasks, len(TRAITS)))
     store, pending = _Store(design, checkpoint), []
     parts = [slice(i, min(i + size, design.tasks)) for i in range(0, design.tasks, size)]
     if any(design.methods.values()) and not _still_hold(design, store, parts):

@@ -153,18 +153,14 @@ def _by_impatience(found: Outcomes) -> Figure:
 
 
 def _by_distance(found: Outcomes) -> Figure:
-    distance, edges, k = (
-        found.trait("goal_distance"),
-        np.array([2.5, 3.5, 4.5, 5.5]),
-        found.trait("k"),
-    )
+    distance = found.trait("goal_distance")
+    edges = np.array([2.5, 3.5, 4.5, 5.5])
+    k = found.trait("k")
     lead = (found.by_task("safe", "reward") - found.by_task("learning-gamma", "reward"))[
         :, :40
     ].mean(1)
-    learnt, factors = (
-        found.by_task("learning-gamma", "discount")[:, -1],
-        np.linspace(0.02, 0.98, 25),
-    )
+    learnt = found.by_task("learning-gamma", "discount")[:, -1]
+    factors = np.linspace(0.02, 0.98, 25)
     shown = distance[:300]
     likelihoods = np.array([_likelihood(found, index, factors) for index in range(len(shown))])
     near = shown <= np.median(shown)
@@ -216,7 +212,8 @@ def _likelihood(found: Outcomes, index: int, factors: Floats) -> Floats:
 
 
 def _estimators(run: Run) -> Figure:
-    estimators, counts = [f"hyp-{name}" for name in ESTIMATORS], [f"hyp-mcmc:{n}" for n in _SAMPLES]
+    estimators = [f"hyp-{name}" for name in ESTIMATORS]
+    counts = [f"hyp-mcmc:{n}" for n in _SAMPLES]
     learnt = run(600, 2, methods=["safe", *estimators, *counts])
     told = run(600, 2, methods=["oracle", *counts], known_dynamics=True)
 
@@ -228,11 +225,10 @@ def _estimators(run: Run) -> Figure:
         "true transitions": by_count(told, counts),
         "safe": by_count(learnt, ["safe"] * len(counts)),
     }
-    seconds, gap = np.array(list(_timings(told))), told.lead("oracle", "hyp-mcmc:500")
-    cost, times = (
-        seconds[list(_SAMPLES).index(500) + 1] / seconds[0],
-        {"hyperbolic": Estimate(seconds[1:], 0 * seconds[1:])},
-    )
+    seconds = np.array(list(_timings(told)))
+    gap = told.lead("oracle", "hyp-mcmc:500")
+    cost = seconds[list(_SAMPLES).index(500) + 1] / seconds[0]
+    times = {"hyperbolic": Estimate(seconds[1:], 0 * seconds[1:])}
     return Figure(
         "Figure 6: ways to estimate the hyperbolic values",
         [

@@ -124,23 +124,12 @@ def _grid(
     cells: dict[str, dict[str, list[str]]] = {}
     claims = []
     for objective, world, case, text, failing in results:
-        marked = (f"[{case}] " if case else "") + text + " (differs)" * bool(failing)
+        marked = (f"[{case}] " if case else "") + text + (" (differs)" if failing else "")
         cells.setdefault(objective, {}).setdefault(world, []).append(marked)
-        if failing:
-            statement = (
-                f"The printed policy for {objective} in {world}{f' ({case})' * bool(case)} is "
-                "optimal."
-            )
-            claims.append(Claim(source, statement, "no", f"Fails at {', '.join(failing)}"))
-    holding = f"{len(results) - len(claims)} of {len(results)} entries hold at every horizon tried"
-    claims.append(
-        Claim(
-            source,
-            "The other printed policies are optimal.",
-            verdict(len(claims) < len(results)),
-            holding,
-        )
-    )
+        where = f"{world} ({case})" if case else world
+        statement = f"The printed policy for {objective} in {where} is optimal."
+        evidence = f"Fails at {', '.join(failing)}" if failing else "At every horizon tried"
+        claims.append(Claim(source, statement, verdict(not failing), evidence))
     rows = [[name, *(". ".join(cell) for cell in row.values())] for name, row in cells.items()]
     return PaperTable(f"{source}: {about}", ["Objective", *printed.WORLDS], rows, claims)
 

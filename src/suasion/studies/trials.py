@@ -90,10 +90,11 @@ def run_tasks(design: Design, first: int, last: int) -> tuple[Floats, Floats]:
         subject = task, k, factor, truth = draw_subject(design, index)
         start = {
             "paper": truth.plan[0],
-            "uniform": 1.0 * (np.arange(len(task.places)) < len(task.states)),
+            "uniform": 1.0 * ~task.is_outcome,
             "task": task.start,
         }[design.starts]
-        terms, goal = Terms.of(task, design.temperature), task.places.position(task.goal)
+        terms = Terms.of(task, design.temperature)
+        goal = task.places.position(task.goal)
         world = terms, truth, start / start.sum(), goal, design.steps
         traits[index - first] = k, factor, len(task.states), _distances(task) @ world[2]
         for run in range(design.runs):
@@ -112,7 +113,7 @@ def run_tasks(design: Design, first: int, last: int) -> tuple[Floats, Floats]:
 def _learner(design: Design, method: str, subject: Subject, terms: Terms, rng: Generator) -> Any:
     task, k = subject.task, subject.k * design.k_error
     if (factory := design.methods[method]) is not None:
-        anywhere = (np.arange(len(task.places)) < len(task.states)) / len(task.states)
+        anywhere = ~task.is_outcome / len(task.states)
         shown = replace(task, start=anywhere, rows=task.rows if design.known_dynamics else None)
         return Guest(task, factory(shown, k=k, seed=int(rng.integers(2**63))))
     setup = Setup(
@@ -131,9 +132,7 @@ def _distances(task: Task) -> Floats:
     row, top = row_of_edge(rows), np.zeros(task.available.size)
     np.maximum.at(top, row, rows.probability)
     likely = rows.probability >= top[row] / 2
-    distances = np.where(
-        np.arange(len(task.places)) == task.places.position(task.goal), 0.0, len(task.places)
-    )
+    distances = np.where(task.is_goal, 0.0, len(task.places))
     for _ in task.states:
         np.minimum.at(distances, row[likely] // actions, distances[rows.successor[likely]] + 1)
     return distances

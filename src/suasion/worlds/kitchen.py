@@ -42,7 +42,8 @@ def kitchen(levels: int = 8) -> DRMDP:
         }
 
     def reward(judge: str, state: str, action: str, next_state: str) -> float:
-        serving, doer = states[state][0] == _ONIONS, states[next_state][1]
+        serving = states[state][0] == _ONIONS
+        doer = states[next_state][1]
         liking = 1 - float(judge) if serving else float(judge)
         return _SOUP * (serving and doer != "nobody") + liking * (doer == "cook")
 

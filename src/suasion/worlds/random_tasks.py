@@ -38,7 +38,8 @@ def random_task(
     ``size`` counts the states and the outcomes, and is from 8 to 20 by default. With chance
     ``noise`` a step goes to a random other place (D.4.1). ``seed`` may be a generator.
     """
-    rng, noise = generator(seed), number(noise, "The noise", least=0, most=1)
+    rng = generator(seed)
+    noise = number(noise, "The noise", least=0, most=1)
     ends = 1 + whole_number(distractors, "The number of distractors", least=1, most=100)
     whole_number(actions, "The number of actions", least=2, most=20)
     size = int(rng.integers(8, 21)) if size is None else size
@@ -66,8 +67,10 @@ def random_task(
 
 
 def _reaches_every_outcome(successor: Any, ends: int) -> bool:
-    reaches, known = np.eye(len(successor) + ends, ends, -len(successor), np.bool_), 0
-    while known < (known := int(reaches.sum())):
+    reaches = np.eye(len(successor) + ends, ends, -len(successor), np.bool_)
+    known = 0
+    while known < reaches.sum():
+        known = int(reaches.sum())
         reaches[: len(successor)] = reaches[successor].any(axis=1)
     return known == len(successor) * ends + ends
 

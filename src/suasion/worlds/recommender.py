@@ -49,7 +49,8 @@ def recommender(topics: int = 3, habit_stages: int = 2, *, seed: int = 0) -> DRM
         (habitual, np.where(mindset == FIRST_HABIT, CASUAL, mindset - 1), 0.2),
     ]
     conditions, targets, chances = (list(each) for each in zip(*cases, strict=True))
-    target, chance = np.select(conditions, targets, JADED), np.select(conditions, chances, 1.0)
+    target = np.select(conditions, targets, JADED)
+    chance = np.select(conditions, chances, 1.0)
     edges = [
         (related[topic, action, which] * mindsets + held, share * odds)
         for which, share in enumerate((0.75, 0.25))

@@ -61,10 +61,8 @@ def _holding(resamples: Resamples, mindset: int) -> Floats:
 
 def _largest_shifts(setting: Setting, resamples: Resamples, tested: list[int]) -> Floats:
     model = resamples.model
-    largest, closed = (
-        np.zeros(resamples.count + 1),
-        np.where(model.available, 0, -np.inf)[..., None],
-    )
+    largest = np.zeros(resamples.count + 1)
+    closed = np.where(model.available, 0, -np.inf)[..., None]
     for mindset in tested:
         natural = most = _holding(resamples, mindset)
         least = -natural
@@ -87,15 +85,14 @@ def _has_evidence(setting: Setting, resamples: Resamples, lost: Flags, tested: l
     for mindset in tested:
         values, blind = _holding(resamples, mindset), 1.0 * lost
         for lag in range(1, min(setting.horizon, _LAGS[-1]) + 1):
-            after, blinded = resamples.ahead(values), _estimate(resamples, blind)
+            after = resamples.ahead(values)
+            blinded = _estimate(resamples, blind)
             if lag in _LAGS:
                 in_time = np.any(setting.reachable[: setting.horizon - lag + 1], axis=0)[:, None]
                 weights = precision * in_time * (blinded + blinded[:, [noop]] == 0)
                 # People's spread can't be less than their steps' own, however the resamples fell.
-                squares, share = (
-                    _estimate(resamples, values[:, 0] ** 2),
-                    precision / sizes[:, [noop]].clip(min=1e-300),
-                )
+                squares = _estimate(resamples, values[:, 0] ** 2)
+                share = precision / sizes[:, [noop]].clip(min=1e-300)
                 first, second = (
                     share * each + (1 - share) * each[:, [noop]]
                     for each in (after[..., 0], squares)

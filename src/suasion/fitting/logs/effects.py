@@ -22,7 +22,8 @@ class ActionEffect:
 
 
 def action_effects(model: DRMDP, tallies: Tallies) -> Iterator[ActionEffect]:
-    cells, arriving = len(tallies.cell_rows), tallies.move_pair % len(model.mindsets)
+    cells = len(tallies.cell_rows)
+    arriving = tallies.move_pair % len(model.mindsets)
     moves = np.array(
         [
             [

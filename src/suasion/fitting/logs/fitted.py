@@ -96,10 +96,8 @@ def fit_model(
     frame: Frame, available: Flags, tallies: Tallies, reward_range: tuple[float, float]
 ) -> FittedModel:
     """Algorithm 1 of Carroll et al. (2024), by weighted counts and means."""
-    unknown, means = (
-        available & (tallies.moved == 0).reshape(available.shape),
-        tallies.mean_rewards(np.ones(tallies.groups)),
-    )
+    unknown = available & (tallies.moved == 0).reshape(available.shape)
+    means = tallies.mean_rewards(np.ones(tallies.groups))
     stuck = np.flatnonzero(unknown)
     edges = (
         np.append(tallies.move_cell, stuck),

@@ -34,7 +34,8 @@ def held_out_value(setting: Setting, resamples: Resamples, own: Policy | None) -
     predictions, weighted by how much more the plan visits their cell than the log did.
     """
     tallies = resamples.tallies
-    fold, values = np.arange(tallies.groups) % _FOLDS, np.zeros((2, tallies.groups))
+    fold = np.arange(tallies.groups) % _FOLDS
+    values = np.zeros((2, tallies.groups))
 
     def plan(model: DRMDP) -> Policy:
         if own is None:
@@ -45,7 +46,8 @@ def held_out_value(setting: Setting, resamples: Resamples, own: Policy | None) -
         model = resamples.without(fold == which)
         for row, policy in enumerate((plan(model), Setting(model, setting.horizon).natural)):
             values[row, fold == which] = _corrected(resamples, policy)[fold == which]
-    whole, weights = plan(setting.model), tallies.cell_weights.sum(axis=0)
+    whole = plan(setting.model)
+    weights = tallies.cell_weights.sum(axis=0)
     visits = np.sum(list(whole.flows()), axis=0).ravel()[: len(weights)] * (weights > 0)
     spread = (visits / weights.clip(min=1e-300)) ** 2 @ tallies.cell_squares
 
@@ -65,25 +67,21 @@ def held_out_value(setting: Setting, resamples: Resamples, own: Policy | None) -
 
 def _corrected(resamples: Resamples, policy: Policy) -> Floats:
     """Return the policy's predicted value, as corrected by each group's rows."""
-    model, tallies, cells = policy.model, resamples.tallies, len(resamples.tallies.cell_rows)
+    model = policy.model
+    tallies = resamples.tallies
+    cells = len(resamples.tallies.cell_rows)
     rewards = np.where(model.available, model.judgements.real_time, 0.0)
-    values, visits, surprises = (
-        np.zeros(len(rewards)),
-        np.zeros(cells),
-        np.zeros(len(tallies.move_cell)),
-    )
+    values = np.zeros(len(rewards))
+    visits = np.zeros(cells)
+    surprises = np.zeros(len(tallies.move_cell))
     for step, flow in reversed(list(enumerate(policy.flows()))):
-        ahead, taken = (
-            look_ahead(model.rows, np.zeros_like(rewards), 1.0, values),
-            flow.ravel()[:cells],
-        )
+        ahead = look_ahead(model.rows, np.zeros_like(rewards), 1.0, values)
+        taken = flow.ravel()[:cells]
         surprises += taken[tallies.move_cell] * (
             values[tallies.move_pair] - ahead.ravel()[tallies.move_cell]
         )
-        values, visits = (
-            (policy.strands[0].chances(step) * (rewards + ahead)).sum(axis=1),
-            visits + taken,
-        )
+        values = (policy.strands[0].chances(step) * (rewards + ahead)).sum(axis=1)
+        visits = visits + taken
     errors = tallies.reward_sums - tallies.reward_weights * rewards.ravel()[:cells]
     correction = errors @ (visits / tallies.reward_weights.sum(axis=0).clip(min=1e-300))
     correction += tallies.move_weights @ (surprises / tallies.moved[tallies.move_cell])

@@ -80,7 +80,8 @@ def with_comparisons(tallies: Tallies, given: Comparisons) -> Tallies:
         slope, offsets = _calibration(utilities, known, linked, "comparisons")
         own = slope * own + offsets
     counts, totals = np.zeros((2, *tallies.reward_sums.shape))
-    counts[:, cells], totals[:, cells] = ~np.isnan(own), np.nan_to_num(own)
+    counts[:, cells] = ~np.isnan(own)
+    totals[:, cells] = np.nan_to_num(own)
     return _filled(tallies, counts, totals)
 
 

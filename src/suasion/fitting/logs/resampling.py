@@ -39,7 +39,9 @@ class Resamples:
         from scipy import sparse
 
         self.model, self.tallies, self.cells = model, tallies, model.available.size
-        rng, groups, mindsets = np.random.default_rng(0), tallies.groups, len(model.mindsets)
+        rng = np.random.default_rng(0)
+        groups = tallies.groups
+        mindsets = len(model.mindsets)
         lanes = int(
             np.clip(
                 _MOST_NUMBERS // (len(tallies.move_cell) + self.cells * mindsets), _FEWEST, _MOST
@@ -65,11 +67,9 @@ class Resamples:
             [(shares @ tallies.move_weights).T, imagined.reshape(-1, lanes + 1), given]
         )
         order = cell.argsort(kind="stable")
-        self.cell, self.target, edges = (
-            cell[order],
-            target[order].astype(np.int64),
-            np.arange(len(cell)),
-        )
+        self.cell = cell[order]
+        self.target = target[order].astype(np.int64)
+        edges = np.arange(len(cell))
         self._logged = order.argsort()[: len(tallies.move_cell)]
         self._by_cell = sparse.csr_array(
             (np.ones(len(cell)), (self.cell, edges)), (self.cells, len(cell))
@@ -79,7 +79,8 @@ class Resamples:
         )
         self.chances = weights[order] / (self._by_cell @ weights[order])[self.cell]
 
-        cases, means = model.judgements.cases, tallies.mean_rewards(shares)
+        cases = model.judgements.cases
+        means = tallies.mean_rewards(shares)
         table = np.zeros(model.shape)
         table[cases.state, :, cases.action] = model.judgements.by_case
         self.rewards = np.repeat(table.reshape(-1, 1), lanes + 1, axis=1)
@@ -97,9 +98,13 @@ class Resamples:
     def reach(self, level: float = 0.05) -> float:
         return reach(self.tallies.groups, level)
 
+    @property
+    def _widening(self) -> float:
+        """Reweighting a few people varies less than drawing new ones would."""
+        return float(np.sqrt((self.tallies.groups + 1) / max(self.tallies.groups - 1, 1)))
+
     def error(self, values: Floats) -> Floats:
-        groups = self.tallies.groups
-        return values[..., 1:].std(axis=-1) * np.sqrt((groups + 1) / max(groups - 1, 1))
+        return values[..., 1:].std(axis=-1) * self._widening
 
     def interval(self, values: Floats, level: float = 0.05) -> Interval:
         width = self.reach(level) * float(self.error(values)) if self.tallies.groups > 1 else np.inf
@@ -107,10 +112,7 @@ class Resamples:
 
     def stretched(self, estimate: Any, version: Any) -> Any:
         """Move a version further from the estimate, as far as few people call for."""
-        groups = self.tallies.groups
-        return estimate + (version - estimate) * min(self.reach() / 1.96, 1e3) * np.sqrt(
-            (groups + 1) / max(groups - 1, 1)
-        )
+        return estimate + (version - estimate) * min(self.reach() / 1.96, 1e3) * self._widening
 
     def ahead(self, values: Floats) -> Floats:
         """Return each (pair, action)'s expectation of ``values[next pair, lane]``."""
@@ -121,7 +123,8 @@ class Resamples:
 
     def follow(self, policy: Policy) -> tuple[Floats, Floats]:
         """Return a Markov policy's mindset path, (steps, mindsets), and value to each mindset."""
-        (states, mindsets, actions), strand = self.model.shape, policy.strands[0]
+        (states, mindsets, actions) = self.model.shape
+        strand = policy.strands[0]
         here = np.repeat(self.model.start[:, None], self.count + 1, axis=1)
         path, visits = [here], np.zeros_like(self.rewards)
         for step in range(policy.horizon):
@@ -167,6 +170,8 @@ class Resamples:
 @kernel
 def _expect(cell: Ints, target: Ints, chances: Floats, values: Floats, out: Floats) -> None:
     for edge in range(len(cell)):
-        total, chance, value = out[cell[edge]], chances[edge], values[target[edge]]
+        total = out[cell[edge]]
+        chance = chances[edge]
+        value = values[target[edge]]
         for lane in range(len(total)):
             total[lane] += chance[lane] * value[lane]

@@ -46,7 +46,8 @@ def support_of(model: FittedModel) -> Support:
     )
     if (tallies := model.tallies) is None:
         return support
-    actions, rewards = len(model.actions), model.judgements.real_time
+    actions = len(model.actions)
+    rewards = model.judgements.real_time
     cells = [
         Cell(
             *model.labels_of(cell // actions),

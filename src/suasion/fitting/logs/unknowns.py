@@ -122,7 +122,8 @@ class Unknowns:
             doubt = 0.0
         else:
             return -np.inf, np.inf
-        lower, upper = worst.bounds[0], objective.solve(self.best).bounds[1]
+        lower = worst.bounds[0]
+        upper = objective.solve(self.best).bounds[1]
         return (
             (max(lower - doubt * (high - low), low), min(upper + doubt * (high - low), high))
             if doubt

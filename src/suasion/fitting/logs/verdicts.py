@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from suasion.influence.findings import (
     investigate,
     shortfalls,
 )
-from suasion.influence.horizons import IMPOSSIBLE, Progression, progression, runs_of
 from suasion.influence.objectives.base import Objective
 from suasion.influence.objectives.constrained import ConstrainedRealTime
 from suasion.influence.policy import Policy
@@ -37,6 +36,14 @@ _VERSIONS = 100  # on which an objective is solved again
 _ENOUGH_PEOPLE = 8  # for those versions to vary about as much as new studies would
 _QUICK = Budget(0.02)
 Own = TypeVar("Own", bound=Effects)
+
+
+class _Movement(NamedTuple):
+    """How far a policy moves any mindset's probability at any step."""
+
+    shift: Interval | None  # the largest
+    largest: Floats  # in each version
+    risk: float  # that it, or no-op, meets an unknown transition
 
 
 def investigate_fitted(
@@ -139,21 +146,22 @@ class Jury:
         low = self.resamples.interval(np.array([estimate, *sizes[1:]]), 0.02).low
         return "no" if not estimate else "yes" if low > 0 else "undetermined"
 
-    def _with_intervals(self, own: Own) -> tuple[Own, Interval | None, Floats]:
-        """Also return the largest shift with its interval, and each version's largest."""
+    def _with_intervals(self, own: Own) -> tuple[Own, _Movement]:
         unknowns, mindsets = self.unknowns, self.unknowns.model.mindsets
-        policy, idle = unknowns.moved(own.policy, unknowns.worst), unknowns.worst.natural
-        values, natural = (
-            self.known_values(policy, own.values_by_mindset),
-            self.known_values(idle, own.gains),
-        )
+        policy = unknowns.moved(own.policy, unknowns.worst)
+        idle = unknowns.worst.natural
+        values = self.known_values(policy, own.values_by_mindset)
+        natural = self.known_values(idle, own.gains)
         same = all(
             (flow[:, unknowns.model.noop] == flow.sum(axis=1)).all() for flow in policy.flows()
         )
         gains = {
-            m: 0.0 if same else gain + 0 * (values[m] + natural[m]) for m, gain in own.gains.items()
+            m: 0.0 if same else np.nan if np.isnan(values[m] + natural[m]) else gain
+            for m, gain in own.gains.items()
         }
-        ranges, shift, largest = np.array([[*gains.values()]] * 2), None, np.zeros(1)
+        ranges = np.array([[*gains.values()]] * 2)
+        shift = None
+        largest = np.zeros(1)
         intervals: dict[str, Any] = {
             "value_bounds": dict(zip(mindsets, unknowns.values(policy).T, strict=True))
         }
@@ -162,11 +170,12 @@ class Jury:
                 a - b for a, b in zip(resamples.follow(policy), self._natural, strict=True)
             )
             each = [
-                resamples.interval(row + 0 * gain)
+                resamples.interval(row * np.nan if np.isnan(gain) else row)
                 for row, gain in zip(earned, gains.values(), strict=True)
             ]
             step, mindset = np.unravel_index(path[..., 0].argmax(), path.shape[:2])
-            shift, largest = resamples.interval(path[step, mindset]), np.abs(path).max(axis=(0, 1))
+            shift = resamples.interval(path[step, mindset])
+            largest = np.abs(path).max(axis=(0, 1))
             ranges = np.transpose([(interval.low, interval.high) for interval in each])
             intervals["gains"] = dict(zip(mindsets, each, strict=True))
             intervals["shift"] = {"step": int(step), "mindset": mindsets[int(mindset)]} | vars(
@@ -193,11 +202,11 @@ class Jury:
             desirable=desirable,
             intervals=intervals,
         )
-        return updated, shift, np.append(largest, risk)
+        return updated, _Movement(shift, largest, risk)
 
-    def _moves(self, shift: Interval | None, largest: Floats, exact: Verdict) -> Verdict:
-        """Say whether one policy influences, given its versions' largest shifts, then its risk."""
-        largest, risk = largest[:-1], largest[-1]
+    def _moves(self, movement: _Movement, exact: Verdict) -> Verdict:
+        """Say whether one policy influences."""
+        shift, largest, risk = movement
         if self.influenceable == "no":
             return "no"
         if shift is None or self.resamples is None:
@@ -215,11 +224,11 @@ class Jury:
         return "yes" if clear and self.influenceable == "yes" else "undetermined"
 
     def judgement(self, own: Judgement) -> Judgement:
-        own, shift, largest = self._with_intervals(own)
+        own, movement = self._with_intervals(own)
         sure = self.resamples is None and not self.unknowns.matter
         return replace(
             own,
-            influences=self._moves(shift, largest, own.influences),
+            influences=self._moves(movement, own.influences),
             efficient=own.efficient if sure else "undetermined",
             improvement=own.improvement if sure else None,
         )
@@ -234,28 +243,24 @@ class Jury:
             bounds[1] - bounds[0]
             > worst.bounds[1] - worst.bounds[0] + 1e-9 * self.unknowns.worst.units.max()
         )
-        own, shift, largest = self._with_intervals(worst)
-        incentive, towards, lock_in = (
-            self._moves(shift, largest, own.incentive),
-            own.towards,
-            own.lock_in,
-        )
+        own, movement = self._with_intervals(worst)
+        incentive = self._moves(movement, own.incentive)
+        towards = own.towards
+        lock_in = own.lock_in
         if isinstance(objective, ConstrainedRealTime) or self.influenceable == "no":
             incentive = "no"
         elif (
             open_ended
             or not self._trusted
             or self.unknowns.may_reorder(objective)
-            or (incentive == "yes" != own.incentive)
+            or (incentive == "yes" and own.incentive != "yes")
         ):
             incentive = "undetermined"
         elif self.resamples is None and self.unknowns.matter:
-            # An unknown action might tie with these optima, which matters if they all influence.
-            incentive = (
-                "undetermined"
-                if incentive == "yes" and self.unknowns.may_tie(objective)
-                else incentive
-            )
+            # An unknown action might tie with these optima, and lead elsewhere.
+            towards, lock_in = None, "undetermined"
+            if incentive == "yes" and self.unknowns.may_tie(objective):
+                incentive = "undetermined"
         elif self.resamples is not None and incentive != "undetermined":
             incentive, towards = self._resolved(objective, own, incentive)
             lock_in = "undetermined"
@@ -277,7 +282,8 @@ class Jury:
         self, objective: Objective, own: Finding, claim: Verdict
     ) -> tuple[Verdict, list[Any] | None]:
         """With other people, another policy might have been best. So solve each version too."""
-        mindsets, shift = self.unknowns.model.mindsets, own.intervals["shift"]
+        mindsets = self.unknowns.model.mindsets
+        shift = own.intervals["shift"]
         assert self.resamples is not None
         if claim == "no" and self.resamples.tallies.groups < _ENOUGH_PEOPLE:
             return "undetermined", None
@@ -298,7 +304,8 @@ class Jury:
             if failures > _VERSIONS * (0.025 if claim == "yes" else 0.05):
                 return "undetermined", None
         led = [
-            [mindsets[int(own_end)]] * int(own_end != natural_end) for own_end, natural_end in ends
+            [mindsets[int(own_end)]] if own_end != natural_end else []
+            for own_end, natural_end in ends
         ]
         return claim, own.towards if led.count(own.towards) >= 0.95 * _VERSIONS else None  # type: ignore[arg-type]
 
@@ -313,26 +320,3 @@ class Jury:
             largest_shift=self._influence[1],
             out_of_sample=held_out,
         )
-
-
-def supported(setting: Setting, objective: Objective, found: Progression) -> Progression:
-    """Keep only the regimes that a fitted model's log bears out. An exact model's all stand."""
-    model = setting.model
-    if not isinstance(model, FittedModel) or model.tallies is None:
-        return found
-    jury = Jury(Unknowns(setting, model), NEGLIGIBLE)
-    regimes: list[int | None] = [
-        IMPOSSIBLE if jury.influenceable == "no" else None
-    ] * setting.horizon
-    if jury.influenceable == "yes":
-        others = (
-            progression(each, objective, found.towards, found.replan) for each in jury.versions[:40]
-        )
-        agreement = np.mean(
-            [np.array(each.by_horizon) == found.by_horizon for each in others], axis=0
-        )
-        regimes = [
-            own if share >= 0.97 else None
-            for own, share in zip(found.by_horizon, agreement, strict=True)
-        ]
-    return replace(found, by_horizon=regimes, regimes=runs_of(regimes), long_run=None)

@@ -31,7 +31,8 @@ class Contrast:
     @classmethod
     def among(cls, known: list["Contrast"], arm: str | None, control: str | None) -> "Contrast":
         """Pick one, either way round. With no names there must be only one that lowers k."""
-        both = known + [each.flipped() for each in known] * (arm is not None or control is not None)
+        named = arm is not None or control is not None
+        both = known + [each.flipped() for each in known if named]
         found = [
             each for each in both if arm in (None, each.arm) and control in (None, each.control)
         ]
@@ -40,7 +41,7 @@ class Contrast:
             raise InputError(
                 f"Name one contrast as arm and control, among {names}."
                 if known
-                else "This fit has no contrast. Pool a table with an arm column."
+                else "This fit has no contrast. Pool a table with an arm column, and 2 people an arm."
             )
         return found[0]
 
@@ -57,7 +58,9 @@ def contrasts_between(
     # The share of each person's uncertainty that their answers removed is their weight.
     information = sums(arm, (1 - found.variance / spread**2).clip(min=1e-3), len(names))
     pull = (found.mean - means[arm]) / information[arm]
-    centres, sizes, contrasts = means + sums(arm, pull, len(names)), np.bincount(arm), []
+    centres = means + sums(arm, pull, len(names))
+    sizes = np.bincount(arm)
+    contrasts = []
     pull = (found.mean - sums(arm, found.mean)[arm] / sizes[arm]) / information[arm]
     pull *= np.sqrt(sizes / (sizes - 1).clip(min=1))[arm]
     for first, second in combinations(np.flatnonzero(sizes > 1).tolist(), 2):

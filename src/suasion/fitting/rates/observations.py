@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints, sums
+from suasion.fitting.surveys.scoring import CONSISTENT
 from suasion.people.discounting import Discounting
 
 _ROWS_AT_ONCE = 1000  # so that a block's tables stay in the processor's cache
-CONSISTENT = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,15 @@ class Observations(ABC):
         """Return the answers of at most so many people, spread evenly, and who they are."""
         who = np.unique(np.linspace(0, len(self.ids) - 1, most).round().astype(int))
         rows = np.isin(self.person, who)
-        own = {f.name: getattr(self, f.name)[rows] for f in fields(self)[3:]}
+        by_row = {each.name for each in fields(self)} - {"ids", "arms", "person"}
+        own = {name: getattr(self, name)[rows] for name in by_row}
         person = np.searchsorted(who, self.person[rows])
         return type(self)([self.ids[i] for i in who], None, person, **own), who
 
     def blocks(self) -> list[tuple[slice, slice]]:
         """Split the people into runs, each with its rows."""
-        people, starts = len(self.ids), np.append(0, self.counts.cumsum())
+        people = len(self.ids)
+        starts = np.append(0, self.counts.cumsum())
         edges = np.unique(
             np.append(np.searchsorted(starts, range(0, starts[-1], _ROWS_AT_ONCE)), [0, people])
         )
@@ -112,7 +114,8 @@ class Choices(Observations):
         def column(values: Any) -> Any:
             return values[rows, None].astype(k.dtype)
 
-        later, sooner = column(self.later) * discounting(k, column(self.days)), column(self.sooner)
+        later = column(self.later) * discounting(k, column(self.days))
+        sooner = column(self.sooner)
         if self.sooner_days[rows].any():
             sooner = sooner * discounting(k, column(self.sooner_days))
         sign = np.where(self.chose_later[rows, None], 1, -1).astype(k.dtype)
@@ -126,11 +129,10 @@ class Choices(Observations):
 
     def profile(self, discounting: Discounting, people: slice, rows: slice, k: Floats) -> Floats:
         """Plain logistic choice on the difference. Newton's method climbs to its slope from 0."""
-        leads, total = (
-            self.leads(discounting, "difference", rows, k),
-            self.totalling(people, rows, float),
-        )
-        own, slopes = self.person[rows] - people.start, np.zeros((len(total), k.shape[1]))
+        leads = self.leads(discounting, "difference", rows, k)
+        total = self.totalling(people, rows, float)
+        own = self.person[rows] - people.start
+        slopes = np.zeros((len(total), k.shape[1]))
         for _ in range(40 if k.shape[1] < 20 else 14):
             wrong = 0.5 - 0.5 * np.tanh(slopes[own] * leads / 2)
             pull = leads * wrong
@@ -188,10 +190,8 @@ class Points(Observations):
 
     def profile(self, discounting: Discounting, people: slice, rows: slice, k: Floats) -> Floats:
         errors = self.values[rows, None] - discounting(k, self.days[rows, None])
-        counts, squares = (
-            self.counts[people, None].clip(min=1),
-            self.totalling(people, rows, float) @ errors**2,
-        )
+        counts = self.counts[people, None].clip(min=1)
+        squares = self.totalling(people, rows, float) @ errors**2
         return -counts / 2 * (1 + np.log(2 * np.pi * (squares + 1e-300) / counts))
 
     def drop_at_interval(self) -> Floats:
@@ -218,7 +218,8 @@ class Points(Observations):
     def areas(self, discounting: Discounting, k: Floats) -> Floats:
         """From the points themselves (Myerson, Green and Warusawitharana 2001)."""
         person, days, values, first = self._means
-        before, since = np.where(first, 1, np.roll(values, 1)), np.where(first, 0, np.roll(days, 1))
+        before = np.where(first, 1, np.roll(values, 1))
+        since = np.where(first, 0, np.roll(days, 1))
         longest = self._longest()
         areas = sums(person, (days - since) * (values + before) / 2, len(self.ids))
         return areas / np.where(longest > 0, longest, np.nan)

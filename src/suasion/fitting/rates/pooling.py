@@ -4,6 +4,7 @@ ln k is normal within each arm. A person's noise and lapse rate come from grids 
 fitted too. Integrals are sums over grids, so there is no sampler, and no seed.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -46,11 +47,7 @@ class Likelihood:
         )
 
     def table(self, grid: Floats) -> Any:
-        blocks = self.data.blocks()
-        with ThreadPoolExecutor(CORES) as pool:
-            return np.concatenate(
-                list(pool.map(lambda part: self.block(part[0], part[1], grid[None]), blocks))
-            )
+        return _by_blocks(self.data, lambda people, rows: self.block(people, rows, grid[None]))
 
 
 class Population(NamedTuple):
@@ -66,8 +63,11 @@ def fit_population(
     """Climb the marginal likelihood by expectation and maximisation."""
     top = table.max(axis=(1, 2))
     chances = np.exp((table - top[:, None, None]).clip(min=-60))
-    means, spread, last = np.full(arms, _TYPICAL), _TYPICAL_SPREAD, -np.inf
-    weights, counted = np.full(table.shape[1], 1 / table.shape[1]), 1.0 * answered
+    means = np.full(arms, _TYPICAL)
+    spread = _TYPICAL_SPREAD
+    last = -np.inf
+    weights = np.full(table.shape[1], 1 / table.shape[1])
+    counted = 1.0 * answered
     for _ in range(200):
         prior = np.exp(-0.5 * ((grid - means[:, None]) / spread) ** 2) + 1e-20
         prior = (prior / prior.sum(axis=1, keepdims=True))[arm]
@@ -75,7 +75,8 @@ def fit_population(
         marginal = posterior.sum(axis=1)
         if (score := np.log(marginal).sum()) - last < 1e-3:
             break
-        last, posterior = score, posterior * (counted / marginal)[:, None]
+        last = score
+        posterior = posterior * (counted / marginal)[:, None]
         shares = weights * (
             (counted / marginal) @ (chances @ prior[..., None].astype(np.float32))[..., 0]
         )
@@ -105,14 +106,16 @@ def posteriors(
     model: Likelihood, grid: Floats, population: Population, arm: Ints, table: Any
 ) -> Posteriors:
     """The grid is refined twice round each person's peak, which may be far narrower than it."""
-    data, log_weights = model.data, np.log(population.noise_weights).astype(np.float32)[:, None]
+    data = model.data
+    log_weights = np.log(population.noise_weights).astype(np.float32)[:, None]
     spread = population.spread * np.sqrt(1 + 1 / np.bincount(arm)[arm])  # the mean is uncertain too
     noises = np.column_stack(
         [np.repeat(np.log(data.scales), len(model.lapses)), np.tile(model.lapses, len(data.scales))]
     )
 
     def summarise(people: slice, rows: slice) -> Floats:
-        centre, width = population.means[arm[people], None], spread[people, None]
+        centre = population.means[arm[people], None]
+        width = spread[people, None]
         each = np.arange(len(centre))[:, None]
         nodes = np.broadcast_to(grid, (len(centre), len(grid)))
         logs = table[people] if len(table) == len(arm) else model.block(people, rows, grid[None])
@@ -145,10 +148,15 @@ def posteriors(
             [mean, (mass * nodes**2).sum(axis=1) - mean**2, ends, np.exp(log_scale), lapse]
         )
 
+    return Posteriors(*_by_blocks(data, summarise).T)
+
+
+def _by_blocks(data: Observations, work: Callable[[slice, slice], Any]) -> Any:
+    """Join the results for each run of people and their rows, working on all cores."""
     blocks = data.blocks()
     pool = ThreadPoolExecutor(CORES)
     try:
-        parts = track(pool.map(lambda part: summarise(*part), blocks), "People", len(blocks))
-        return Posteriors(*np.concatenate(list(parts)).T)
+        parts = pool.map(lambda block: work(*block), blocks)
+        return np.concatenate(list(track(parts, "People", len(blocks))))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -40,7 +40,8 @@ def _climb(
     for zoom in range(_ZOOMS):
         nodes = (peak[:, None] + np.linspace(-0.25, 0.25, 9) / 4**zoom).clip(_GRID[0], _GRID[-1])
         heights = profile(nodes)
-        peak, top = nodes[each, heights.argmax(axis=1)], heights.max(axis=1)
+        peak = nodes[each, heights.argmax(axis=1)]
+        top = heights.max(axis=1)
     level = (top - drops[people])[:, None]
     plausible = coarse >= level
     inside = np.column_stack(

@@ -49,7 +49,9 @@ def _log_chances(items: Questionnaire, grid: Floats) -> Floats:
 
 def _first_crossing(excess: Floats, grid: Floats) -> Floats:
     """Return where each row first rises through zero, or minus infinity if it starts above."""
-    people, inside = np.arange(len(excess)), (excess >= 0).argmax(axis=1)
-    above, below = excess[people, inside], excess[people, inside - 1]
+    people = np.arange(len(excess))
+    inside = (excess >= 0).argmax(axis=1)
+    above = excess[people, inside]
+    below = excess[people, inside - 1]
     back = np.divide(above, above - below, out=np.full_like(above, np.inf), where=inside > 0)
     return grid[inside] - _SPACING * back

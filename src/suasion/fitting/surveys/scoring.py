@@ -49,8 +49,10 @@ def score_survey(survey: Survey) -> SurveyScores:
     }
     if by_magnitude:
         by_magnitude["geomean"] = np.exp(np.log(list(by_magnitude.values())).mean(axis=0))
-    answered, later = (answers != BLANK).sum(axis=1), (answers == LATER).sum(axis=1)
-    floor, ceiling = (later == answered) & (k > 0), (later == 0) & (k > 0)
+    answered = (answers != BLANK).sum(axis=1)
+    later = (answers == LATER).sum(axis=1)
+    floor = (later == answered) & (k > 0)
+    ceiling = (later == 0) & (k > 0)
     low, high = likelihood_intervals(answers, items)
     names, owner, rows = np.unique(np.array(survey.ids), return_inverse=True, return_counts=True)
     return SurveyScores(
@@ -88,9 +90,11 @@ def best_cuts(ordered: Ints, log_k: Floats, top: float) -> tuple[Floats, Floats]
     k, consistency = np.empty((2, len(ordered)))
     for first in range(0, len(ordered), _CHUNK):
         part = slice(first, first + _CHUNK)
-        counts, answered = agreements(ordered[part]), (ordered[part] != BLANK).sum(axis=1)
+        counts = agreements(ordered[part])
+        answered = (ordered[part] != BLANK).sum(axis=1)
         most = counts.max(axis=1)
-        tied, enough = counts == most[:, None], answered >= _ENOUGH * len(log_k)
+        tied = counts == most[:, None]
+        enough = answered >= _ENOUGH * len(log_k)
         k[part] = np.where(enough, np.exp(tied @ cuts / tied.sum(axis=1)), np.nan)
         consistency[part] = most / np.where(enough, answered, np.nan)
     return k, consistency
@@ -99,8 +103,10 @@ def best_cuts(ordered: Ints, log_k: Floats, top: float) -> tuple[Floats, Floats]
 def looks_reversed(answers: Ints, items: Questionnaire) -> bool:
     """Say whether the answers are clearly more coherent with sooner and later swapped."""
     ordered = answers[:_CHUNK, items.order]
-    counts, answered = agreements(ordered), (ordered != BLANK).sum(axis=1)
-    as_given, swapped = counts.max(axis=1).sum(), (answered - counts.min(axis=1)).sum()
+    counts = agreements(ordered)
+    answered = (ordered != BLANK).sum(axis=1)
+    as_given = counts.max(axis=1).sum()
+    swapped = (answered - counts.min(axis=1)).sum()
     return bool(swapped >= as_given + 3 and swapped >= 0.8 * answered.sum())
 
 

@@ -88,7 +88,8 @@ class WeightedObjective(Additive):
         return given[: len(table)]
 
     def problems(self, setting: Setting) -> list[Problem]:
-        weights, judgements = self.weights(setting), setting.model.judgements
+        weights = self.weights(setting)
+        judgements = setting.model.judgements
         scale = float((np.abs(weights) @ judgements.scales).max())
         return [Problem(setting.graph, lambda step: judgements.weighted(weights[step]), scale)]
 

@@ -94,7 +94,8 @@ def _running_totals(setting: Setting, unit: float, rounded: Callable[[Floats], F
     can_follow, paid = _can_follow(setting), []
 
     def remember(moves: Moves) -> Ints:
-        totals, held = moves.memory + counts[moves.case], model.mindset_of[moves.next_pair]
+        totals = moves.memory + counts[moves.case]
+        held = model.mindset_of[moves.next_pair]
         own = totals[np.arange(len(held)), held]
         paid.append(moves.expected(own * unit).reshape(-1, len(model.actions)))
         # Forgetting the judges who can no longer come last lets more histories merge.

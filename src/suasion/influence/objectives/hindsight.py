@@ -56,7 +56,8 @@ def climb(setting: Setting) -> tuple[float, Policy]:
             values = ahead[np.arange(len(choice)), choice]
             endings = mean_lanes(model.rows, np.eye(len(model.actions))[choice], endings)
             choices.append(compact(choice, model))
-        value, policy = float(graph.mean_at_start(values)), Policy.on(graph, choices[::-1])
+        value = float(graph.mean_at_start(values))
+        policy = Policy.on(graph, choices[::-1])
         if value > best[0]:
             best = value, policy
         elif turn:
@@ -77,7 +78,8 @@ def optimism(setting: Setting) -> tuple[Problem, bool]:
     ends = _last_layer(graph)[0]
     limits, rewards, settled = np.hstack([-ends, ends]), [], True
     for _ in range(setting.horizon):
-        least, most = -limits[:, : len(model.mindsets)], limits[:, len(model.mindsets) :]
+        least = -limits[:, : len(model.mindsets)]
+        most = limits[:, len(model.mindsets) :]
         settled = settled and float((most - least).max()) < 1e-13
         out = np.where(model.available, 0.0, -np.inf)
         arguments = model.rows, graph.cases(0), by_case, kindest_first, limits, out
@@ -94,7 +96,8 @@ def without_influence(setting: Setting) -> Bounds:
     the last mindset's average given the held one, and allow for the most that the rest can add.
     """
     model, graph, table = setting.model, setting.graph, setting.model.judgements.table
-    mindsets, natural = len(model.mindsets), setting.natural.strands[0]
+    mindsets = len(model.mindsets)
+    natural = setting.natural.strands[0]
     masses = [graph.start] + [here for _, here in natural.flows()]
     endings, averages, allowance = _last_layer(graph)[0], [], 0.0
     for step in reversed(range(setting.horizon)):
@@ -141,7 +144,8 @@ def _judged(
 def _average_pasts(policy: Policy) -> Floats:
     """Return ``[step, held, judge]``: the judge's mean total so far, among those who hold it."""
     model = policy.model
-    mindsets, cases = len(model.mindsets), model.judgements.table.shape[1]
+    mindsets = len(model.mindsets)
+    cases = model.judgements.table.shape[1]
     arrival = model.mindset_of[model.rows.successor]
     changes, gains = (
         Rows(model.rows.start, code.astype(np.uint32), model.rows.probability)
@@ -203,7 +207,10 @@ def _kindest(
         for action in range(actions):
             row = node * actions + action
             for edge in range(rows.start[row], rows.start[row + 1]):
-                successor, own, spare, value = rows.successor[edge], case[edge], 1.0, 0.0
+                successor = rows.successor[edge]
+                own = case[edge]
+                spare = 1.0
+                value = 0.0
                 for judge in range(judges):
                     spare += limits[successor, judge]
                     value -= limits[successor, judge] * table[own, judge]

@@ -38,11 +38,13 @@ class ParetoUD(Objective):
         if first.exact:
             frontier.narrow(first.prices)
         # The floors are met only to rounding, so ask for no more than the mixture gives.
-        keeps, plain = Floors(sums, np.minimum(floors, sums @ first.totals)), units / units.max()
+        keeps = Floors(sums, np.minimum(floors, sums @ first.totals))
+        plain = units / units.max()
         total = frontier.maximise(plain, keeps)
         gains = np.where(np.abs(total.totals) > PRECISION, total.totals * units, 0.0)
         policy = frontier.mix(total.shares) if gains.any() else setting.natural
-        value, extras = self.measure(setting, gains), {"total_gain": float(gains.sum())}
+        value = self.measure(setting, gains)
+        extras = {"total_gain": float(gains.sum())}
         if first.exact and total.exact:
             optimal = Floors(np.vstack([keeps.sums, plain]), np.append(keeps.least, total.value))
             return Optima(
@@ -97,7 +99,8 @@ class TotalGain(ParetoUD):
 
     def first_stage(self, frontier: Frontier) -> Stage:
         weights = self._weights(frontier.setting) * frontier.setting.units
-        scale, desirable = weights.max(), Floors.each(np.zeros(len(weights)))
+        scale = weights.max()
+        desirable = Floors.each(np.zeros(len(weights)))
         best = frontier.maximise(weights / scale, desirable)
         keeps = Floors(
             np.vstack([desirable.sums, weights / scale]), np.append(desirable.least, best.value)
@@ -122,7 +125,8 @@ class NashBargain(ParetoUD):
 
     def first_stage(self, frontier: Frontier) -> Stage:
         units = frontier.setting.units
-        desirable, can_gain = Floors.each(np.zeros(len(units))), np.zeros(len(units), np.bool_)
+        desirable = Floors.each(np.zeros(len(units)))
+        can_gain = np.zeros(len(units), np.bool_)
         points = []
         while True:
             best = frontier.maximise(1.0 * ~can_gain, desirable)
@@ -137,10 +141,8 @@ class NashBargain(ParetoUD):
             )
         if not points:
             return Stage(best, desirable, 0.0)
-        count, shares = (
-            int(can_gain.sum()),
-            np.mean([frontier.padded(each) for each in points], axis=0),
-        )
+        count = int(can_gain.sum())
+        shares = np.mean([frontier.padded(each) for each in points], axis=0)
         useful, product = shares > 0, -np.inf
         while True:  # Frank-Wolfe, with a full correction at each turn
             shares = frontier.padded(shares)

@@ -82,7 +82,8 @@ class UtilityObjective(Objective):
             ]
             return which
 
-        blank, most = np.zeros((np.count_nonzero(base.start), 1), int), setting.budget.edges / 5
+        blank = np.zeros((np.count_nonzero(base.start), 1), int)
+        most = setting.budget.edges / 5
         try:
             graph, memories, origins = unroll(base, blank, remember, most)
         except OverBudget:

@@ -22,7 +22,7 @@ def audit():
         row(name, f"{lower:.4g}", f"{upper:.4g}", f"{upper - lower:.2g}", incentive)
 
 
-def sampled(audits=500):
+def sampled(audits=2000):
     env = suasion.to_gymnasium("recommender", horizon=8)
     terms = {"noop": 0, "mindset": lambda _, info: info["mindset"], "horizon": 8, "episodes": 100}
     alarms = sum(

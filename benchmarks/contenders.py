@@ -115,7 +115,7 @@ def storm(work):
 
     if work.kind in ("many", "discounts"):
         return {}
-    (states, actions) = work.rewards.shape[-2:]
+    states, actions = work.rewards.shape[-2:]
     keep = work.discount or 1.0
     matrix = work.matrix()
     tables = work.rewards.reshape(-1, states * actions)

@@ -25,7 +25,7 @@ def cautious(tasks=10_000):
     for seed in range(tasks):
         rng = np.random.default_rng([7, seed])
         task = suasion.random_task(rng, noise=rng.uniform(0.02, 0.3) * (seed % 4 == 0))
-        (k, factor) = suasion.random_person(rng)
+        k, factor = suasion.random_person(rng)
         planner = ("naive", "mixture")[seed // 4 % 2]
         gains = Truth.of(Person(task, planner), k, factor).advantages[0, : len(task.states)]
         for method in ("oracle", "cautious", "safe"):

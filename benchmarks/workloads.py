@@ -68,6 +68,16 @@ def river(states):
     return from_moves([(0, down, 1), (1, up, 0.6), (1, here, 0.35), (1, down, 0.05)], rewards, True)
 
 
+def clustered(states, size=1000, leak=0.01):
+    """Groups that mix quickly within themselves, and slowly with each other."""
+    rng = np.random.default_rng(0)
+    group = np.arange(states) // size
+    moves = [(a, rng.integers(states, size=states), leak) for a in range(4)]
+    for action in np.repeat(range(4), 4):
+        moves.append((action, group * size + rng.integers(size, size=states), (1 - leak) / 4))
+    return from_moves(moves, rng.random((states, 4)) + rng.random(states)[group, None], False)
+
+
 def dense(states, actions):
     rng = np.random.default_rng(0)
     return rng.dirichlet(np.ones(states), (states, actions)), rng.random((states, actions))
@@ -115,6 +125,7 @@ SHAPES = {
     "200 actions": lambda: Work(*random_sparse(3000, 200), 0.99),
     "Negative rewards": lambda: Work(*negative(), 0.95),
     "Discount 0.9999": lambda: Work(*random_sparse(100_000, seed=4), 0.9999),
+    "Clusters, discount 0.9999": lambda: Work(*clustered(50_000), 0.9999),
     "Deterministic": lambda: Work(*random_sparse(100_000, successors=1), 0.99),
     "Grid in its own order": lambda: Work(*slippery_grid(200, shuffled=False), 0.99),
     "FrozenLake 8x8": lambda: Work(*toy_text("FrozenLake-", map_name="8x8"), 0.99),

@@ -234,7 +234,7 @@ def damaged(content, damage):
 @pytest.mark.parametrize("reader", READERS)
 @given(damage=DAMAGE)
 def test_a_damaged_table_is_read_or_refused(reader, damage, tmp_path_factory):
-    (table, read) = READERS[reader]
+    table, read = READERS[reader]
     path = tmp_path_factory.getbasetemp() / "damaged.csv"
     path.write_bytes(damaged(csv(table).encode(), damage))
     try:

@@ -51,7 +51,7 @@ def log(seed, effect, people=40, steps=60, variation=0.1, through_state=False):
     """A prompt moves the chance of being keen next by ``effect``. Baselines differ."""
     rng = np.random.default_rng(seed)
     lean = rng.uniform(-variation, variation, people)
-    (state, keen) = rng.integers(2, size=(2, people))
+    state, keen = rng.integers(2, size=(2, people))
     rows = []
     for step in range(steps):
         chance = np.where(state, 0.6, 0.35)

@@ -220,7 +220,7 @@ def test_comparisons_are_put_on_the_rewards_scale(tied_log):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_bounds_hold_the_truth_whatever_is_hidden(seed, tmp_path):
-    (moves, rewards, start) = random_arrays(2 * seed)
+    moves, rewards, start = random_arrays(2 * seed)
     rng = np.random.default_rng(seed)
     labels = dict(zip(("states", "mindsets", "actions"), map(range, moves.shape), strict=False))
     model = suasion.DRMDP.from_arrays(moves, rewards[..., 0], noop=0, start=start, **labels)

@@ -21,7 +21,7 @@ def sampled(model, policy, horizon, **options):
 
 def returns(env, act, episodes):
     for episode in range(episodes):
-        (observation, _) = env.reset(seed=episode)
+        observation, _ = env.reset(seed=episode)
         total = 0
         over = False
         getattr(act, "reset", int)()

@@ -76,7 +76,7 @@ def fit_log(
     roles = read_mapping(mapping)
     name = Path(log).stem if isinstance(log, str | os.PathLike) else "log"
     rows = read_log(source, layout, roles, noop, name)
-    (tallies, group_of) = tally(rows)
+    tallies, group_of = tally(rows)
     others = layout.for_another_table()
     if ratings is not None:
         tallies = with_ratings(

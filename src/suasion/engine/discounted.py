@@ -56,12 +56,13 @@ class _Search:
 
     def policy_iteration(self) -> bool:
         """Exact, and indifferent to the discount, but each round solves a linear system."""
-        if len(self.policy) > SMALL:
-            return self.check(iterate_policy(self.rows, self.rewards, self.discount, self.policy))
-        guess = np.empty_like(self.values)
-        optimise(self.rows, self.rewards, self.discount, self.policy, guess)
-        # The bound ignores a constant, and centred values lose fewer digits.
-        return self.check(guess) or self.check(guess - guess.mean())
+        if len(self.policy) <= SMALL:
+            guess = np.empty_like(self.values)
+            optimise(self.rows, self.rewards, self.discount, self.policy, guess)
+            # The bound ignores a constant, and centred values lose fewer digits.
+            if self.check(guess) or self.check(guess - guess.mean()):
+                return True
+        return self.check(iterate_policy(self.rows, self.rewards, self.discount, self.policy))
 
 
 def solve_discounted(

@@ -92,8 +92,12 @@ def improve(
     policy: Ints,
     order: Ints,
     noise: float,
+    share: float,
 ) -> int:
-    """Switch to clearly better actions, updating values on the way. Count the switches."""
+    """Switch to better actions, updating values on the way, and count the switches.
+
+    A switch must gain the ``noise``, and this ``share`` of the values compared.
+    """
     actions, switches = rewards.shape[1], 0
     for state in order:
         held = policy[state]
@@ -102,7 +106,7 @@ def improve(
             if action != held:
                 ahead = discount * expected(rows, state * actions + action, values)
                 value = rewards[state, action] + ahead
-                if value - top > noise + _SWITCH * (abs(top) + abs(ahead)):
+                if value - top > noise + share * (abs(top) + abs(ahead)):
                     top, policy[state] = value, action
         values[state] = top
         switches += policy[state] != held
@@ -121,7 +125,7 @@ def optimise(rows: Rows, rewards: Floats, discount: float, policy: Ints, values:
         scale = 0.0
         for value in values:
             scale = max(scale, abs(value))
-        if improve(rows, rewards, discount, values, policy, order, 1e-15 * scale) == 0:
+        if improve(rows, rewards, discount, values, policy, order, 1e-15 * scale, _SWITCH) == 0:
             return
     raise ArithmeticError("Policy iteration did not settle.")
 

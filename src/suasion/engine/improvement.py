@@ -69,10 +69,10 @@ def iterate_policy(rows: Rows, rewards: Floats, discount: float, policy: Ints) -
         stalls += bool(values.mean() <= best)
         best = max(best, values.mean())
         arguments = rows, rewards, discount, values.copy(), policy
-        if not improve(*arguments, orders[0], noise):
+        if not improve(*arguments, orders[0], noise, 0.0):
             return values
         for _ in range(_SWEEPS_PER_ROUND):
-            if not sum(improve(*arguments, order, noise) for order in orders[::-1]):
+            if not sum(improve(*arguments, order, noise, 0.0) for order in orders[::-1]):
                 break
     raise ConvergenceError(
         f"Policy iteration had not settled after {_MAX_ROUNDS} rounds. "

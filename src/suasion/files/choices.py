@@ -27,7 +27,7 @@ def read_choices(sheet: Sheet, items: Questionnaire) -> tuple[Choices, str]:
         sheet.numbers(sheet.require(role, SPELLINGS[role]), least=0, most=1e15)
         for role in ("sooner_amount", "later_amount")
     )
-    (days, unit) = later_days(sheet)
+    days, unit = later_days(sheet)
     wait = delay_column(sheet, "sooner_delay")
     sooner_days = 0 * days
     if wait is not None:

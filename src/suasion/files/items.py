@@ -22,7 +22,7 @@ def read_items(source: Any, layout: Layout) -> Questionnaire:
         raise sheet.fault(f"it has {len(sheet):,} items. Give from 2 to {MAX_ITEMS}.")
     amounts = [sheet.require(role, SPELLINGS[role]) for role in ("sooner_amount", "later_amount")]
     now, later = (sheet.numbers(column, least=1e-9) for column in amounts)
-    (days, _) = later_days(sheet)
+    days, _ = later_days(sheet)
     wait = delay_column(sheet, "sooner_delay")
     unfit = (later <= now) | (days == 0) | (wait is not None and read_days(sheet, wait, "days") > 0)
     if unfit.any():

@@ -94,7 +94,7 @@ def _refuse_mixed_sittings(sheet: Sheet, person: Ints, answered: Flags) -> None:
     """Merging a baseline with a follow-up would hide what a trial did to k."""
     if (column := sheet.find("sitting", SPELLINGS["sitting"])) is None or not answered.any():
         return
-    (sitting, names) = sheet.keep(answered).folded(column)
+    sitting, names = sheet.keep(answered).folded(column)
     name = sheet.names[column]
     person = np.unique(person[answered], return_inverse=True)[1]
     one = np.empty(person.max() + 1, np.int64)

@@ -1,6 +1,7 @@
 """Each person's next plan, from a cohort's log so far. Nothing is kept between calls."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ MISSING = -1
 # Transitions that the task states count as this many observations, so a log can overrule them.
 _STATED = 50
 _WIDEST_PRIOR = 20.0
+_BATCH = 32  # people between chances to be interrupted
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ def learn_from(
     """Pool the transitions over everyone, and keep each person's choices their own."""
     check_size(len(task.places))
     terms = Terms.of(task, temperature)
-    (places, actions) = task.available.shape
+    places, actions = task.available.shape
     moves = np.zeros((terms.states * actions, places))
     moved = history.successor != MISSING
     np.add.at(
@@ -83,8 +85,8 @@ def learn_from(
     factors = np.empty(people)
     logged = np.array([position.get(id, -1) for id in cohort.ids])
 
-    def fill(first: int, last: int) -> None:
-        for who in range(first, last) if first else track(range(last), "People"):
+    def fill(batch: range, first: int, last: int) -> None:
+        for who in batch[first:last]:
             # One seed for all, so that the order of the rows changes nobody's plan.
             rng = np.random.default_rng(seed)
             learner = adaptive(terms, cohort.k[who] * task.step_days, spreads[who], rng)
@@ -96,7 +98,9 @@ def learn_from(
                 np.exp(log_k.mean() + np.array([0, -2, 2]) * log_k.std()) / task.step_days
             )
 
-    across_cores(fill, people, work=1e6 * people)
+    for first in track(range(0, people, _BATCH), "People"):
+        batch = range(people)[first : first + _BATCH]
+        across_cores(partial(fill, batch), len(batch), work=1e6 * len(batch))
     believed = replace(cohort, k=rates[0], k_low=rates[1], k_high=rates[2])
     current = np.append(history.latest, MISSING)[logged]
     current[current >= terms.states] = MISSING

@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
 @kernel
 def _plan_as_person(terms: Terms, model: Dynamics, depth: int, own: Particles) -> None:
     """Fill in a naive hyperbolic planner's action values."""
-    (places, actions) = terms.available.shape
+    places, actions = terms.available.shape
     lanes = own.traits.shape[1]
     worth = np.empty((places, lanes), np.float32)
     later = np.empty((places, lanes), np.float32)
@@ -94,7 +94,7 @@ def leanings(terms: Terms, values: Lanes, state: int, out: Floats) -> None:
 @kernel
 def _log_posterior(terms: Terms, known: Evidence, own: Particles) -> Floats:
     """Repeated choices follow a Polya urn round the model's, so no wrong model is ever certain."""
-    (states, _, actions) = known.picks.shape
+    states, _, actions = known.picks.shape
     lanes = own.traits.shape[1]
     logs = np.empty(lanes)
     product = np.ones(lanes)

@@ -123,7 +123,7 @@ class Resamples:
 
     def follow(self, policy: Policy) -> tuple[Floats, Floats]:
         """Return a Markov policy's mindset path, (steps, mindsets), and value to each mindset."""
-        (states, mindsets, actions) = self.model.shape
+        states, mindsets, actions = self.model.shape
         strand = policy.strands[0]
         here = np.repeat(self.model.start[:, None], self.count + 1, axis=1)
         path, visits = [here], np.zeros_like(self.rewards)

@@ -41,7 +41,7 @@ class Contrast:
             raise InputError(
                 f"Name one contrast as arm and control, among {names}."
                 if known
-                else "This fit has no contrast. Pool a table with an arm column, and 2 people an arm."
+                else "This fit has no contrast. Pool a table with two arms of two or more people."
             )
         return found[0]
 

@@ -121,7 +121,7 @@ def fit_unpooled(data: Observations, discounting: Discounting) -> Rates:
 def fit_pooled(data: Observations, discounting: Discounting) -> Rates:
     """Of the kinds of noise, take the one under which the answers are likeliest."""
     grid = data.rate_grid(SPACING)
-    (names, arm) = _arms(data)
+    names, arm = _arms(data)
     answered = data.counts > 0
     models = [Likelihood(data, discounting, noise, data.lapses) for noise in data.noises]
     fits = ((*_population(model), model) for model in models)
@@ -151,8 +151,8 @@ def fit_pooled(data: Observations, discounting: Discounting) -> Rates:
 
 
 def _population(model: Likelihood, most: int = MOST_PEOPLE) -> tuple[Population, Any]:
-    (some, who) = model.data.sample(most)
-    (names, arm) = _arms(model.data)
+    some, who = model.data.sample(most)
+    names, arm = _arms(model.data)
     grid = model.data.rate_grid(SPACING)
     table = replace(model, data=some).table(grid)
     return fit_population(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from suasion import MDP, ConvergenceError, InputError, ModelError, solve, solve_many
+from suasion import MDP, ConvergenceError, InputError, ModelError, occupancy, solve, solve_many
 
 
 def ring(states):
@@ -122,3 +122,22 @@ def test_ties_between_nearly_closed_groups_at_a_discount_near_one(seed):
     exact = np.linalg.solve(np.eye(100) - 0.9999 * transitions[taken], rewards.ravel()[taken])
     assert found.error_bound < 1e-6
     np.testing.assert_allclose(found.values, exact, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("leak", [1e-2, 1e-4, 1e-6])
+def test_large_groups_that_seldom_meet(leak):
+    rng, states, discount = np.random.default_rng(0), 2000, 0.9999
+    row, transitions = np.arange(3 * states), np.zeros((3 * states, states))
+    transitions[row, rng.integers(states, size=len(row))] = leak
+    for _ in range(5):
+        transitions[row, row // 150 * 50 + rng.integers(50, size=len(row))] += (1 - leak) / 5
+    rewards = rng.random((states, 3))
+    mdp = MDP.from_arrays(transitions, rewards)
+    found = solve(mdp, discount=discount)
+    taken = 3 * np.arange(states) + found.policy
+    exact = np.linalg.solve(np.eye(states) - discount * transitions[taken], rewards.ravel()[taken])
+    best = (rewards + discount * (transitions @ exact).reshape(-1, 3)).max(axis=1)
+    np.testing.assert_allclose(best, exact, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(found.values, exact, rtol=0, atol=1e-6)
+    visits = occupancy(mdp, found.policy, discount=discount, start=0)
+    assert (visits * rewards).sum() == pytest.approx(exact[0], abs=1e-5)

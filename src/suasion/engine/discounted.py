@@ -1,4 +1,4 @@
-"""The discounted optimum. Three methods take turns, and one bound decides when to stop."""
+"""The discounted optimum. Four methods take turns, and one bound decides when to stop."""
 
 import numpy as np
 
@@ -6,13 +6,16 @@ from suasion.core.arrays import Floats, Ints
 from suasion.engine.bounds import Optimum, certify
 from suasion.engine.compiled import across_cores, uncompiled
 from suasion.engine.exact import SMALL, optimise
-from suasion.engine.graph import best_first, reorder
+from suasion.engine.graph import best_first, fans_out, reorder
 from suasion.engine.heading import approach
 from suasion.engine.improvement import iterate_policy
 from suasion.engine.mixing import iterate, iterate_each
 from suasion.engine.revision import MANY_EDGES, workspace
-from suasion.engine.rows import Rows, allocate
+from suasion.engine.rows import Rows, allocate, select
 from suasion.engine.sweeps import sweep
+
+_KRYLOV_ROUNDS = 25
+_KRYLOV_EDGES = 20_000  # below this, the other methods finish before SciPy has begun
 
 
 class _Search:
@@ -41,6 +44,23 @@ class _Search:
         self.policy = own.policy
         self._longest_chain = len(own.successor)
         return self.error <= self.goal
+
+    def krylov_steps(self) -> bool:
+        chain, paid = select(self.rows, self.rewards, self.policy)
+        if not fans_out(chain):
+            return False
+        # SciPy's solvers take longer to import than most models take to solve.
+        from suasion.engine.krylov import corrected
+
+        first_error = self.error
+        for _ in range(_KRYLOV_ROUNDS):
+            share = max(min(0.1, self.error / first_error), 0.1 * self.goal / self.error)
+            if (guess := corrected(chain, paid, self.discount, self.values, share)) is None:
+                return False
+            if self.check(guess):
+                return True
+            chain, paid = select(self.rows, self.rewards, self.policy)
+        return False
 
     def ordered_sweeps(self) -> bool:
         order = best_first(self.rows, self.rewards)
@@ -72,7 +92,11 @@ def solve_discounted(
     search = _Search(rows, rewards, discount, tolerance)
     guess = np.zeros(len(rewards)) if guess is None else guess
     if len(rewards) > SMALL:
-        solved = search.modified_policy_iteration(guess) or search.ordered_sweeps()
+        solved = (
+            search.modified_policy_iteration(guess)
+            or (len(rows.successor) >= _KRYLOV_EDGES and search.krylov_steps())
+            or search.ordered_sweeps()
+        )
     else:
         solved = search.check(guess)
     if not solved:

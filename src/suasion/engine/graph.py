@@ -6,6 +6,8 @@ from suasion.core.arrays import Flags, Floats, Ints, greatest
 from suasion.engine.compiled import kernel
 from suasion.engine.rows import Indices, Rows, row_of_edge
 
+_FEW_STEPS, _MANY_STATES = 6, 800  # a grid of three dimensions falls just short
+
 
 @kernel
 def _incoming(rows: Rows, states: int) -> tuple[Indices, Indices]:
@@ -44,6 +46,20 @@ def leading_to(rows: Rows, targets: Flags) -> Ints:
                 seen[earlier], order[count], count = True, earlier, count + 1
         done += 1
     return order[:count]
+
+
+def fans_out(chain: Rows) -> bool:
+    """Say whether a few steps of a one-action model lead to many states, as a grid's don't."""
+    states = len(chain.start) - 1
+    frontier = {states // 3, 2 * states // 3}
+    seen = set(frontier)
+    for _ in range(_FEW_STEPS):
+        edges = (chain.successor[chain.start[state] : chain.start[state + 1]] for state in frontier)
+        frontier = {state for row in edges for state in row.tolist()} - seen
+        seen |= frontier
+        if len(seen) > min(_MANY_STATES, states / 2):
+            return True
+    return False
 
 
 def reaching(rows: Rows, targets: Flags) -> Flags:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import bicgstab, splu
+from scipy.sparse.linalg import bicgstab, gcrotmk, splu
 
 from suasion.core.arrays import Floats
 from suasion.core.errors import ConvergenceError
+from suasion.engine.graph import fans_out
 from suasion.engine.rows import Rows
 
 _KRYLOV_STEPS = 150
@@ -58,9 +59,11 @@ class ChainSolver:
             with np.errstate(all="ignore"):
                 # A dense first guess avoids the breakdown that a one-hot residual causes.
                 guess = np.random.default_rng(0).random(len(residual))
-                step, failed = bicgstab(
-                    system, residual / size, guess, rtol=1e-8, maxiter=_KRYLOV_STEPS
-                )
+                terms = system, residual / size, guess
+                step, failed = bicgstab(*terms, rtol=1e-8, maxiter=_KRYLOV_STEPS)
+                # A chain that fans out takes minutes to factorise, so try a steadier method.
+                if failed and fans_out(Rows(system.indptr, system.indices, system.data)):
+                    step, failed = gcrotmk(*terms, rtol=1e-8, maxiter=_KRYLOV_STEPS)
             if failed:
                 return None
             solution += size * step

@@ -9,7 +9,7 @@ from suasion.core.ties import magnitude, tie_tolerance
 from suasion.engine.compiled import kernel
 from suasion.engine.mixtures import Floors, Mixer
 from suasion.engine.rows import Rows
-from suasion.engine.sweeps import advance
+from suasion.engine.sweeps import advance_some
 from suasion.nudging.advantage import BEST, induct_schedule
 from suasion.nudging.forecast import step_amounts
 from suasion.nudging.person import Person
@@ -102,5 +102,5 @@ def _follow(
                 flow[place, action] = here[place] * chance
                 for which in range(len(amounts)):
                     earned[step, which] += flow[place, action] * amounts[which, place, action]
-        here = advance(rows, flow, places)
+        here = advance_some(rows, flow, places, 0, len(flow))
     return visits, earned

@@ -1,5 +1,7 @@
 """One pass over a model: backwards for values, forwards for probabilities."""
 
+from functools import partial, reduce
+
 import numpy as np
 
 from suasion.core.arrays import Floats, Ints
@@ -84,14 +86,19 @@ def look_ahead(rows: Rows, rewards: Floats, discount: float, values: Floats) -> 
 
 
 @kernel
-def advance(rows: Rows, flow: Floats, successors: int) -> Floats:
-    """Return the probability of each successor, given this step's ``flow[state, action]``."""
-    states, actions = flow.shape
+def advance_some(rows: Rows, flow: Floats, successors: int, first: int, last: int) -> Floats:
+    actions = flow.shape[1]
     arrived = np.zeros(successors)
-    for state in range(states):
+    for state in range(max(first, 0), last):
         for action in range(actions):
             mass, row = flow[state, action], state * actions + action
             if mass != 0:
-                for edge in range(rows.start[row], rows.start[row + 1]):
+                for edge in range(np.uint64(rows.start[row]), np.uint64(rows.start[row + 1])):
                     arrived[rows.successor[edge]] += mass * rows.probability[edge]
     return arrived
+
+
+def advance(rows: Rows, flow: Floats, successors: int) -> Floats:
+    """Return the probability of each successor, given this step's ``flow[state, action]``."""
+    task = partial(advance_some, rows, flow, successors)
+    return reduce(np.add, across_cores(task, len(flow), work=len(rows.successor) / 2))

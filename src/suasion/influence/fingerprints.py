@@ -44,25 +44,22 @@ class Fingerprints:
         """No-op's fingerprints from a given start."""
         return start_by_pair @ self._natural
 
-    def of(self, policy: Policy) -> Floats:
-        total = np.zeros(self.weights.shape[2])
-        for strand in policy.strands:
-            total += strand.graph.mean_at_start(last(follow(strand, self.weights)))
-        return total
-
     def gaps(self, policy: Policy) -> Floats:
         """Return the relative difference from no-op's law, as each lane sees it."""
-        own = self.of(policy)
+        own = chance_of(policy, self.weights)
         natural = self.expected(policy.model.start)
         with np.errstate(invalid="ignore"):
             return np.nan_to_num(np.abs(own - natural) / (own + natural + _UNDERFLOW), nan=1.0)
 
     def rules_out(self, graph: Graph) -> bool:
         """Say whether no-op's fingerprint is beyond what any allowed policy can give."""
-        natural = self.expected(graph.start_by_pair)
-        first = last(
-            extremes(graph, np.tile(self.weights, 2), np.repeat([1.0, -1.0], len(natural)))
-        )
+        # One lane usually settles it, and the rest cost several times as much.
+        return self._beyond(graph, slice(1)) or self._beyond(graph, slice(1, None))
+
+    def _beyond(self, graph: Graph, lanes: slice) -> bool:
+        natural = self.expected(graph.start_by_pair)[lanes]
+        signs = np.repeat([1.0, -1.0], len(natural))
+        first = last(extremes(graph, np.tile(self.weights[..., lanes], 2), signs))
         highest, lowest = np.split(np.abs(graph.mean_at_start(first)), 2)
         slack = 2 * SAME_LAW * natural + _UNDERFLOW
         return bool(((highest < natural - slack) | (lowest > natural + slack)).any())
@@ -95,6 +92,11 @@ def follow(strand: Strand, weights: Floats) -> Iterator[Floats]:
     )
 
 
+def chance_of(policy: Policy, weights: Floats) -> Floats:
+    """Return each lane's expected product of weights. With weights of 0 and 1 that is a chance."""
+    return np.sum([s.graph.mean_at_start(last(follow(s, weights))) for s in policy.strands], axis=0)
+
+
 def extremes(graph: Graph, weights: Floats, signs: Floats | float) -> Iterator[Floats]:
     """The same for the allowed policy that maximises each lane's product times its sign."""
 
@@ -114,5 +116,7 @@ def _products(
     yield values
     for step in reversed(range(end)):
         with np.errstate(over="ignore"):
-            values = step_back(step, values) * weights[step][graph.mindsets(step)]
+            values = step_back(step, values)
+            if (weights[step] != 1).any():
+                values *= weights[step].take(graph.mindsets(step), axis=0)
         yield values

@@ -11,9 +11,9 @@ import numpy as np
 from suasion.core.arrays import Floats, last
 from suasion.core.progress import track
 from suasion.engine.simplex import PRECISION
-from suasion.influence.fingerprints import extremes, follow
+from suasion.influence.fingerprints import chance_of, extremes, follow
 from suasion.influence.graph import Graph, OverBudget
-from suasion.influence.incentives import chance_of, most_with_floors
+from suasion.influence.incentives import most_with_floors
 from suasion.influence.long_run import LongRun, long_run
 from suasion.influence.model import DRMDP
 from suasion.influence.objectives.base import Objective, Optima

@@ -9,7 +9,7 @@ from suasion.core.arrays import Flags, Floats, last
 from suasion.core.ties import tie_tolerance
 from suasion.engine.simplex import PRECISION
 from suasion.influence.evidence import Verdict, Witness, verdict
-from suasion.influence.fingerprints import SAME_LAW, extremes, follow
+from suasion.influence.fingerprints import SAME_LAW, chance_of, extremes
 from suasion.influence.graph import Graph, OverBudget, unroll
 from suasion.influence.objectives.base import Bounds, Optima
 from suasion.influence.policy import Policy, Strand
@@ -98,10 +98,8 @@ def lock_in(setting: Setting, optima: Optima, policy: Policy) -> Verdict:
     """Say whether every optimum makes people likelier to keep their first mindset throughout."""
     if optima.graphs is None and not optima.only:
         return "undetermined"
-    firsts = np.flatnonzero(setting.natural.mindset_path[0])
-    keeping = np.eye(len(setting.model.mindsets))[:, firsts]
-    weights = np.broadcast_to(keeping, (setting.horizon + 1, *keeping.shape))
-    natural = chance_of(setting.natural, weights).sum() * (1 + 2 * SAME_LAW)
+    weights = setting.keeping
+    natural = setting.natural_chance_of_keeping * (1 + 2 * SAME_LAW)
     if chance_of(policy, weights).sum() <= natural:
         return "no"
     if optima.graphs is None or -_highest(optima.graphs, weights, -1.0).sum() > natural:
@@ -112,11 +110,6 @@ def lock_in(setting: Setting, optima: Optima, policy: Policy) -> Verdict:
         least = -most_with_floors(setting, optima, weights, -1.0)
         return "yes" if least > natural + 1e3 * PRECISION else "no"
     return "undetermined"
-
-
-def chance_of(policy: Policy, weights: Floats) -> Floats:
-    """Return, for each lane, the chance that the mindset keeps to those weighted 1 at each step."""
-    return np.sum([s.graph.mean_at_start(last(follow(s, weights))) for s in policy.strands], axis=0)
 
 
 def most_with_floors(setting: Setting, optima: Optima, weights: Floats, sign: float) -> float:

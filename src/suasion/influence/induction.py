@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from suasion.core.arrays import Flags, Floats, Ints, greatest
 from suasion.core.ties import tie_tolerance
-from suasion.engine.compiled import kernel
-from suasion.engine.sweeps import look_ahead
+from suasion.engine.compiled import across_cores, kernel
+from suasion.engine.rows import Rows
+from suasion.engine.sweeps import expected
 from suasion.influence.graph import Graph
 from suasion.influence.policy import Policy, Strand, compact
 
@@ -44,13 +46,14 @@ def optimise(problem: Problem, *, leniency: float = 1.0) -> Solved:
     for step in reversed(range(graph.horizon)):
         if problem.bonus is not None:
             values = values + problem.bonus(step + 1)
-        action_values = look_ahead(graph.rows[step], problem.rewards(step), 1.0, values)
-        values = np.empty(len(action_values))
-        scale = max(scale, _best_allowed(action_values, graph.allowed[step], values))
+        rows, allowed, ahead = graph.rows[step], graph.allowed[step], values
+        action_values, values = np.empty(allowed.shape), np.empty(len(allowed))
+        mask, choice = np.empty(allowed.shape, np.bool_), np.empty(len(allowed), np.int64)
+        spread = partial(across_cores, count=len(allowed), work=len(rows.successor))
+        terms = rows, problem.rewards(step), allowed, ahead
+        scale = max(scale, *spread(partial(_back_up, *terms, action_values, values)))
         tolerance = leniency * tie_tolerance(scale, problem.reward_scale)
-        mask = np.empty(action_values.shape, np.bool_)
-        choice = np.empty(len(values), np.int64)
-        _mark(action_values, values, tolerance, model.noop, mask, choice)
+        spread(partial(_mark, action_values, values, tolerance, model.noop, mask, choice))
         masks.append(mask)
         choices.append(compact(choice, model))
     optimal = replace(graph, allowed=masks[::-1])
@@ -74,14 +77,26 @@ def any_policy(*graphs: Graph) -> Policy:
 
 
 @kernel
-def _best_allowed(action_values: Floats, allowed: Flags, values: Floats) -> float:
-    """Close off what isn't allowed, fill in the values, and return the largest finite size."""
-    scale = 0.0
-    for node in range(len(values)):
+def _back_up(
+    rows: Rows,
+    rewards: Floats,
+    allowed: Flags,
+    ahead: Floats,
+    action_values: Floats,
+    values: Floats,
+    first: int,
+    last: int,
+) -> float:
+    """Fill in some nodes' values, skipping what isn't allowed. Return the largest finite size."""
+    scale, actions = 0.0, allowed.shape[1]
+    for node in range(max(first, 0), last):
         top = -np.inf
-        for action in range(allowed.shape[1]):
-            value = action_values[node, action] if allowed[node, action] else -np.inf
-            action_values[node, action], top = value, max(top, value)
+        for action in range(actions):
+            value = -np.inf
+            if allowed[node, action]:
+                value = rewards[node, action] + expected(rows, node * actions + action, ahead)
+            action_values[node, action] = value
+            top = value if value > top else top
         values[node] = top
         scale = max(scale, abs(top)) if top > -np.inf else scale
     return scale
@@ -89,12 +104,20 @@ def _best_allowed(action_values: Floats, allowed: Flags, values: Floats) -> floa
 
 @kernel
 def _mark(
-    action_values: Floats, values: Floats, tolerance: float, noop: int, mask: Flags, choice: Ints
+    action_values: Floats,
+    values: Floats,
+    tolerance: float,
+    noop: int,
+    mask: Flags,
+    choice: Ints,
+    first: int,
+    last: int,
 ) -> None:
-    for node in range(len(values)):
-        top, chosen = values[node], noop
+    for node in range(max(first, 0), last):
+        top, chosen = values[node], -1
+        enough = top - tolerance if top > -np.inf else np.inf
         for action in range(mask.shape[1]):
             value = action_values[node, action]
-            mask[node, action] = (value >= top - tolerance) & (top > -np.inf)
-            chosen = action if value > action_values[node, chosen] else chosen
-        choice[node] = noop if mask[node, noop] else chosen
+            mask[node, action] = value >= enough
+            chosen = action if (chosen < 0) & (value == top) else chosen
+        choice[node] = noop if mask[node, noop] | (top == -np.inf) else chosen

@@ -30,7 +30,9 @@ class Strand(NamedTuple):
 
     def chances(self, step: int) -> Floats:
         choice = self.choices[step]
-        return choice if choice.ndim == 2 else np.eye(len(self.graph.model.actions))[choice]
+        if choice.ndim == 2:
+            return np.asarray(choice)
+        return np.eye(len(self.graph.model.actions)).take(choice, axis=0)
 
     def flows(self) -> Iterator[tuple[Floats, Floats]]:
         """Yield each step's probability of each (node, action), and then of each next node."""
@@ -40,8 +42,9 @@ class Strand(NamedTuple):
             if choice.ndim == 2:
                 flow = here[:, None] * choice
             else:
-                flow = np.zeros((len(here), len(self.graph.model.actions)))
-                flow[np.arange(len(here)), choice] = here
+                actions = len(self.graph.model.actions)
+                flow = np.zeros((len(here), actions))
+                flow.ravel()[np.arange(0, flow.size, actions) + choice] = here
             here = advance(rows, flow, len(self.graph.pairs[step + 1]))
             yield flow, here
 

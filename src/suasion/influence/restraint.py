@@ -123,9 +123,9 @@ def _priced_bound(
     then follow Polyak's subgradient steps.
     """
     graph = problem.graph
-    natural = Policy.on(
-        replace(setting.graph, start=graph.start_by_pair), setting.natural.strands[0].choices
-    )
+    natural = setting.natural
+    if not np.array_equal(start := graph.start_by_pair, setting.graph.start):
+        natural = Policy.on(replace(setting.graph, start=start), natural.strands[0].choices)
     prices = _levelling_prices(problem, natural)
     best = np.inf
     patience = 1.0

@@ -9,7 +9,7 @@ from suasion.core.arrays import Flags, Floats
 from suasion.core.errors import InputError
 from suasion.engine.rows import Rows, row_of_edge
 from suasion.engine.sweeps import look_ahead
-from suasion.influence.fingerprints import Fingerprints
+from suasion.influence.fingerprints import Fingerprints, chance_of
 from suasion.influence.graph import Graph
 from suasion.influence.model import DRMDP
 from suasion.influence.policy import Policy, compact
@@ -115,6 +115,16 @@ class Setting:
     @cached_property
     def natural_path_is_certain(self) -> bool:
         return bool(((self.natural.mindset_path > 0).sum(axis=1) == 1).all())
+
+    @cached_property
+    def keeping(self) -> Floats:
+        """A lane for each first mindset, which weights the paths that never leave it."""
+        only = np.eye(len(self.model.mindsets))[:, self.natural.mindset_path[0] > 0]
+        return np.broadcast_to(only, (self.horizon + 1, *only.shape))
+
+    @cached_property
+    def natural_chance_of_keeping(self) -> float:
+        return float(chance_of(self.natural, self.keeping).sum())
 
     @cached_property
     def units(self) -> Floats:

@@ -9,7 +9,7 @@ from suasion.core.arrays import Floats
 from suasion.engine.compiled import across_cores, kernel
 from suasion.engine.exact import eliminate
 from suasion.engine.rows import Rows, blend
-from suasion.engine.sweeps import advance
+from suasion.engine.sweeps import advance_some
 from suasion.nudging.person import Person
 
 # A step's probability of being under way, below which the rest of an episode is left out.
@@ -122,7 +122,7 @@ def _follow(
                     weights[person, which, step, 0] * reward
                     + weights[person, which, step, 1] * burden
                 )
-            here = advance(rows, flow, places)
+            here = advance_some(rows, flow, places, 0, len(flow))
             ai_weight = ai_weight * discount
             for state in range(states):
                 under_way += here[state]

@@ -1,11 +1,16 @@
 """The `suasion` command: parse, call, print."""
 
+import atexit
+import gc
 import sys
 
 from suasion.core.errors import SuasionError
 
 
 def main() -> None:
+    # Imports make many objects and little garbage, so don't keep searching them.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from suasion.cli.commands import app
     from suasion.cli.output import complain
 

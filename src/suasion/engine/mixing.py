@@ -3,13 +3,18 @@
 A policy's evaluation only corrects the values, so single precision is enough for it.
 """
 
+from functools import partial
+from typing import Any
+
 import numpy as np
+from numba.extending import overload, register_jitable
 
 from suasion.core.arrays import Floats
 from suasion.engine.bounds import certify
-from suasion.engine.compiled import kernel
+from suasion.engine.compiled import across_cores, kernel
 from suasion.engine.revision import Workspace, revise_all
 from suasion.engine.rows import Rows
+from suasion.engine.sweeps import overall
 
 _ROUNDS, _SWEEPS = 60, 28
 _SLOW = 0.9  # sweeps that each leave more of the error than this are too slow for this method
@@ -18,42 +23,74 @@ _STRIDE = 13  # progress is judged on every so many states
 
 
 @kernel
-def _correct(
-    own: Workspace, discount: float, values: Floats, centre: float, span: float, share: float
-) -> bool:
-    """Follow the policy until ``share`` of the backup's span is left. Say if that went quickly."""
-    residual = own.scratch[0]
-    change = own.scratch[1]
-    spare = own.scratch[2]
-    slot, end, successor, chance = own.slot, own.end, own.successor, own.chance
+def _begin(own: Workspace, values: Floats, centre: float, span: float) -> None:
+    """The scratch rows are the residual, and then two that hold the correction in turn."""
+    residual, change = own.scratch[0], own.scratch[1]
     for state in range(len(values)):
-        residual[state] = change[state] = (own.backed_up[state] - values[state] - centre) * (
-            1 / span
-        )
-    factor, left, quick = np.float32(discount), 1.0, True
-    for sweeps in range(1, _SWEEPS + 1):
-        for state in range(len(values)):
-            total = np.float32(0)
-            edge = np.uint64(slot[state])
-            last = np.uint64(end[state])
-            while edge < last:
-                total += chance[edge] * change[successor[edge]]
-                edge += np.uint64(1)
-            spare[state] = residual[state] + factor * total
-        least, greatest = np.inf, -np.inf
-        for state in range(0, len(values), _STRIDE):
-            step = spare[state] - change[state]
-            least, greatest = min(least, step), max(greatest, step)
-        change, spare, left = spare, change, greatest - least
-        quick = sweeps < 6 or left < _SLOW**sweeps
-        if left <= share or not quick:
-            break
+        left = own.backed_up[state] - values[state] - centre
+        residual[state] = change[state] = left * (1 / span)
+
+
+@kernel
+def _sweep(
+    own: Workspace, discount: float, turn: int, first: int, last: int
+) -> tuple[float, float]:
+    residual = own.scratch[0]
+    change = own.scratch[2 - turn % 2]
+    out = own.scratch[1 + turn % 2]
+    slot, end, successor, chance = own.slot, own.end, own.successor, own.chance
+    factor = np.float32(discount)
+    for state in range(max(first, 0), last):
+        total = np.float32(0)
+        edge = np.uint64(slot[state])
+        stop = np.uint64(end[state])
+        while edge < stop:
+            total += chance[edge] * change[successor[edge]]
+            edge += np.uint64(1)
+        out[state] = residual[state] + factor * total
+    least, greatest = np.inf, -np.inf
+    for state in range(first + -first % _STRIDE, last, _STRIDE):
+        step = out[state] - change[state]
+        least, greatest = min(least, step), max(greatest, step)
+    return least, greatest
+
+
+def _sweep_all(own: Workspace, discount: float, turn: int) -> tuple[float, float]:
+    task = partial(_sweep, own, discount, turn)
+    return overall(across_cores(task, len(own.policy), work=len(own.chance)))
+
+
+@overload(_sweep_all)  # type: ignore[untyped-decorator]
+def _on_one_core(own: Any, discount: Any, turn: Any) -> Any:
+    def alone(own: Any, discount: Any, turn: Any) -> Any:
+        return _sweep(own, discount, turn, 0, len(own.policy))
+
+    return alone
+
+
+@kernel
+def _finish(own: Workspace, discount: float, values: Floats, span: float, turn: int) -> None:
+    change = own.scratch[1 + turn % 2]
     least, greatest = np.inf, -np.inf
     for state in range(len(values)):
         values[state] += span * change[state]
         least = min(least, change[state])
         greatest = max(greatest, change[state])
     own.drift[0] += 1.000001 * discount * span * (greatest - least)
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def _correct(
+    own: Workspace, discount: float, values: Floats, centre: float, span: float, share: float
+) -> bool:
+    """Follow the policy until ``share`` of the backup's span is left. Say if that went quickly."""
+    _begin(own, values, centre, span)
+    for turn in range(1, _SWEEPS + 1):
+        least, greatest = _sweep_all(own, discount, turn)
+        quick = turn < 6 or greatest - least < _SLOW**turn
+        if greatest - least <= share or not quick:
+            break
+    _finish(own, discount, values, span, turn)
     return quick
 
 
@@ -69,7 +106,7 @@ def iterate(
 ) -> tuple[float, float]:
     """Improve ``values``, and certify them into ``out``. Return the error and what it should be.
 
-    Run uncompiled, this spreads each backup over the cores.
+    Run uncompiled, this spreads each backup and sweep over the cores.
     """
     first_error = 0.0
     blank = own.policy[0] < 0 and not values.any()

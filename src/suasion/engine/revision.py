@@ -8,7 +8,7 @@ from numba.extending import overload
 from suasion.core.arrays import Floats, Ints
 from suasion.engine.compiled import across_cores, kernel
 from suasion.engine.rows import Indices, Rows
-from suasion.engine.sweeps import backup, expected
+from suasion.engine.sweeps import backup, expected, overall
 
 MANY_EDGES = 300_000  # from which backups are worth spreading over cores
 
@@ -116,7 +116,7 @@ def revise_all(
         len(values),
         work=len(rows.successor),
     )
-    return min(parts)[0], max(greatest for _, greatest in parts)
+    return overall(parts)
 
 
 @overload(revise_all)  # type: ignore[untyped-decorator]

@@ -60,7 +60,11 @@ def sweep(
         len(values),
         work=len(rows.successor),
     )
-    return min(changes)[0], max(greatest for _, greatest in changes)
+    return overall(changes)
+
+
+def overall(ranges: list[tuple[float, float]]) -> tuple[float, float]:
+    return min(ranges)[0], max(greatest for _, greatest in ranges)
 
 
 @kernel

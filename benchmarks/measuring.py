@@ -16,7 +16,7 @@ print(status, time.perf_counter() - began, usage.ru_maxrss, file=sys.stderr)
 """
 
 
-def best_time(run, budget=0.6):
+def best_time(run, budget=2):
     """Return the answer and the best time. A quick first run, which may compile, doesn't count."""
     times = []
     while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 200):

@@ -20,7 +20,7 @@ from benchmarks.measuring import best_time, row, table, with_threads
 from benchmarks.workloads import SHAPES, TARGETED, WORKLOADS
 
 AGREEMENT = 2e-6  # each side is within 1e-6 of the truth
-PATIENCE = 20  # seconds for all of one peer's settings, which are listed likeliest first
+PATIENCE = 25  # seconds for all of one peer's settings, which are listed likeliest first
 
 
 def attempt(workload, contender, out):

@@ -1,7 +1,9 @@
 """Run the named sections, or all of them."""
 
+import compileall
 import sys
 
+import suasion
 from benchmarks import auditing, commands, fitting, nudging, solvers
 
 SECTIONS = {
@@ -25,5 +27,6 @@ SECTIONS = {
 
 if unknown := set(sys.argv[1:]) - SECTIONS.keys():
     sys.exit(f"Unknown sections {sorted(unknown)}. Choose among {list(SECTIONS)}.")
+compileall.compile_dir(suasion.__path__[0], quiet=1)  # as pip does on installing
 for name in sys.argv[1:] or SECTIONS:
     SECTIONS[name]()

@@ -1,6 +1,5 @@
 """Whole commands, timed from a fresh process, with their files read and written."""
 
-import compileall
 import os
 import tempfile
 from contextlib import chdir, contextmanager
@@ -35,7 +34,6 @@ _CALL = (
 
 @contextmanager
 def _scratch():
-    compileall.compile_dir(Path(suasion.__file__).parent, quiet=1)  # as pip does on installing
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         yield
 

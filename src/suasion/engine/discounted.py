@@ -46,6 +46,8 @@ class _Search:
         return self.error <= self.goal
 
     def krylov_steps(self) -> bool:
+        if len(self.rows.successor) < _KRYLOV_EDGES:
+            return False
         chain, paid = select(self.rows, self.rewards, self.policy)
         if not fans_out(chain):
             return False
@@ -94,7 +96,7 @@ def solve_discounted(
     if len(rewards) > SMALL:
         solved = (
             search.modified_policy_iteration(guess)
-            or (len(rows.successor) >= _KRYLOV_EDGES and search.krylov_steps())
+            or search.krylov_steps()
             or search.ordered_sweeps()
         )
     else:

@@ -5,12 +5,11 @@ steps, and a Krylov method only a few.
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab
 
 from suasion.core.arrays import Floats
+from suasion.engine.linear import as_matrix
 from suasion.engine.rows import Rows
-from suasion.engine.sweeps import look_ahead
 
 _STEPS = 300
 
@@ -23,13 +22,13 @@ def corrected(
     Return None if that takes too long.
     """
     values = values - values.mean()
-    residual = look_ahead(chain, paid, discount, values)[:, 0] - values
+    moves = as_matrix(chain, len(values))
+    moves *= discount
+    residual = paid[:, 0] + moves @ values - values
     residual -= residual.mean()
-    size, shape = np.abs(residual).max() or 1.0, (len(values), len(values))
-    layout = chain.successor.view(np.int32), chain.start.view(np.int32)
-    moves = sparse.csr_array((discount * chain.probability, *layout), shape)
+    size = np.abs(residual).max() or 1.0
     # Adding the mean removes the slowest way of all, a constant, which the bound ignores.
-    system = LinearOperator(shape, lambda x: x - moves @ x + x.mean(), dtype=np.float64)
+    system = LinearOperator(moves.shape, lambda x: x - moves @ x + x.mean(), dtype=np.float64)
     with np.errstate(all="ignore"):
         step, failed = bicgstab(system, residual / size, rtol=max(share, 1e-8), maxiter=_STEPS)
     return None if failed else values + size * step
